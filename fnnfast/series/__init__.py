@@ -1,0 +1,5 @@
+"""Input checks, windows, and estimates of the delay and the dimension."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
