@@ -105,7 +105,7 @@ def chua(
 
 
 def halvorsen(
-    n: int = 5000, *, dt: float = 0.04, a: float = 1.27, **run: Unpack[Run]
+    n: int = 5000, *, dt: float = 0.03, a: float = 1.27, **run: Unpack[Run]
 ) -> Trajectory:
     """Halvorsen's attractor: ``x' = -a x - 4 y - 4 z - y²``, and its cyclic shifts."""
 

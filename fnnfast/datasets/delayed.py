@@ -26,8 +26,8 @@ def ikeda_delay(
     n: int = 5000,
     *,
     seed: Seed = 0,
-    dt: float = 0.15,
-    delay: float = 2.0,
+    dt: float = 0.1,
+    delay: float = 3.0,
     gain: float = 4.0,
 ) -> Trajectory:
     """Ikeda's optical cavity: ``x' = gain sin x(t - delay) - x``."""

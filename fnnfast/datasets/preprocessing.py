@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..series.checks import as_series
-from .solvers import check_count
+from ..series.checks import as_series, check_count
 from .trajectory import Array
 
 

@@ -3,12 +3,12 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from numbers import Integral
 from typing import TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..series.checks import check_count, check_number
 from .trajectory import Array, Seed, Trajectory
 
 MAX_SAMPLES = 100_000_000
@@ -95,8 +95,7 @@ def integrate_noisy(
     """Integrate a flow driven by white noise, by ``substeps`` Euler-Maruyama steps a sample."""
     check_sampling(n, dt)
     check_count(substeps, "substeps")
-    if not 0 <= noise < math.inf:
-        raise ValueError(f"noise must be finite and at least 0, got {noise}")
+    check_number(noise, "noise")
     rng = np.random.default_rng(seed)
     state, transient = _begin(near, settle, rng, start, transient)
     step = dt / substeps
@@ -106,7 +105,7 @@ def integrate_noisy(
         for kicks in rng.normal(
             0, noise * math.sqrt(step), (substeps, len(point))
         ).tolist():
-            terms = zip(current, equations(*current), kicks)  # noqa: B905 (strict is slow)
+            terms = zip(current, equations(*current), kicks, strict=True)
             current = [value + step * slope + kick for value, slope, kick in terms]
         return current
 
@@ -123,7 +122,7 @@ def iterate(
     transient: float | None = None,
 ) -> Trajectory:
     """Iterate a map; a random start is first given 1000 steps to reach the attractor."""
-    check_count(n, "n")
+    check_sampling(n, 1.0)
     state, transient = _begin(near, 1000, np.random.default_rng(seed), start, transient)
     return _observe_first(_orbit(equations, state, n, round(transient)), 1.0)
 
@@ -165,17 +164,10 @@ def integrate_delayed(
     return _observe_first(states.reshape(times.shape), dt)
 
 
-def check_count(value: int, name: str) -> None:
-    """Refuse anything but a whole number from 1 to ``MAX_SAMPLES``."""
-    if not isinstance(value, Integral):
-        raise TypeError(f"{name} must be an integer, got {value!r}")
-    if not 1 <= value <= MAX_SAMPLES:
-        raise ValueError(f"{name} must be from 1 to {MAX_SAMPLES:,}, got {value}")
-
-
 def check_sampling(n: int, dt: float) -> None:
     """Refuse a sample count or spacing that describes no run."""
-    check_count(n, "n")
+    if check_count(n, "n") > MAX_SAMPLES:
+        raise ValueError(f"n must be at most {MAX_SAMPLES:,}, got {n}")
     if not 0 < dt < math.inf:
         raise ValueError(f"dt must be finite and above 0, got {dt}")
 
@@ -189,8 +181,7 @@ def _begin(
 ) -> tuple[Array, float]:
     if transient is None:
         transient = settle if start is None else 0.0
-    if not 0 <= transient < math.inf:
-        raise ValueError(f"transient must be finite and at least 0, got {transient}")
+    check_number(transient, "transient")
     if start is None:
         start = near * rng.uniform(1 - START_SPREAD, 1 + START_SPREAD, len(near))
     state = np.atleast_1d(np.asarray(start, dtype=np.float64))

@@ -1,0 +1,13 @@
+from .comparison import compare as compare
+from .correlation import CorrelationDimension as CorrelationDimension
+from .correlation import correlation_dimension as correlation_dimension
+from .correlation import correlation_score as correlation_score
+from .correlation import correlation_sum as correlation_sum
+from .coverage import neighbor_score as neighbor_score
+from .dimension import dimension_score as dimension_score
+from .dtw import dtw_score as dtw_score
+from .homology import homology_score as homology_score
+from .procrustes import procrustes_align as procrustes_align
+from .procrustes import procrustes_score as procrustes_score
+from .simplex import forecast_skill as forecast_skill
+from .simplex import simplex_score as simplex_score

@@ -1,0 +1,31 @@
+"""S_dim: does the embedding spread its variance over as many units as the truth?"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .clouds import Array, as_clouds, pad_to_one_width
+
+
+def dimension_score(truth: ArrayLike, embedding: ArrayLike) -> float:
+    """Score ``1 - |u - v|² / |u|²`` for the sorted column variances u and v.
+
+    Each is divided by its largest entry. Unlike the other scores, this one
+    changes when a cloud is rotated.
+
+    Parameters
+    ----------
+    truth : array_like of shape (n, d)
+    embedding : array_like of shape (n, L)
+
+    Returns
+    -------
+    float
+        At most 1; negative when many surplus units are active.
+    """
+    u, v = map(_variance_profile, pad_to_one_width(*as_clouds(truth, embedding)))
+    return float(1 - np.sum((u - v) ** 2) / np.sum(u**2))
+
+
+def _variance_profile(cloud: Array) -> Array:
+    variances = np.sort(cloud.var(axis=0))
+    return variances / variances[-1]
