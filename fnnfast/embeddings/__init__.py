@@ -1,0 +1,5 @@
+"""scikit-learn estimators that turn a series into its attractor."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

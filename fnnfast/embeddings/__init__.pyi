@@ -1,0 +1,15 @@
+from .autoencoders import AutoencoderEmbedding as AutoencoderEmbedding
+from .autoencoders import CausalEmbedding as CausalEmbedding
+from .autoencoders import LinearEmbedding as LinearEmbedding
+from .autoencoders import LSTMEmbedding as LSTMEmbedding
+from .autoencoders import MLPEmbedding as MLPEmbedding
+from .base import Embedding as Embedding
+from .delay import DelayEmbedding as DelayEmbedding
+from .etd import ETDEmbedding as ETDEmbedding
+from .fnn import FNNEmbedding as FNNEmbedding
+from .ica import ICAEmbedding as ICAEmbedding
+from .network import NetworkEmbedding as NetworkEmbedding
+from .storage import load as load
+from .sweeps import SweepResult as SweepResult
+from .sweeps import sweep as sweep
+from .tica import TICAEmbedding as TICAEmbedding

@@ -1,0 +1,102 @@
+"""Eigen-time-delay coordinates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fnnfast.embeddings.base import Rows, as_seed
+from fnnfast.embeddings.projection import ProjectionEmbedding, moments, principal_axes, whitening
+from fnnfast.series.checks import Series, check_count, check_number
+
+KERNELS = ("cosine", "laplacian", "linear", "poly", "rbf")
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ETDEmbedding(ProjectionEmbedding):
+    """The principal components of the windows, also known as singular spectrum analysis.
+
+    Parameters
+    ----------
+    sparse : bool
+        Use sparse principal components, each of which reads only some taps.
+    alpha : float
+        Their L1 penalty, in standard deviations of the series.
+    kernel : {"rbf", "laplacian", "poly", "cosine", "linear"}, optional
+        Use kernel principal components, in Nyström's approximation.
+    gamma : float, optional
+        The kernel's coefficient; by default 1 / (time_window * channels).
+    n_landmarks : int
+        The windows that the kernel is evaluated against. With all windows it is exact.
+    random_state : int, numpy generator or None
+        Seeds the landmarks and the sparse solver.
+
+    See Also
+    --------
+    ProjectionEmbedding : The other parameters and the fitted attributes.
+    """
+
+    sparse: bool = False
+    alpha: float = 0.05
+    kernel: str | None = None
+    gamma: float | None = None
+    n_landmarks: int = 256
+    random_state: Any = 0
+
+    def _fit(self, trajectories: list[Series]) -> None:
+        self.kernel_ = self.kernel
+        if self.kernel is not None:
+            if self.kernel not in KERNELS:
+                raise ValueError(f"kernel must be None or one of {KERNELS}, not {self.kernel!r}")
+            if self.sparse:
+                raise ValueError("sparse and kernel cannot be combined")
+            self._choose_landmarks(trajectories)
+        super()._fit(trajectories)
+
+    def _choose_landmarks(self, trajectories: list[Series]) -> None:
+        count = check_count(self.n_landmarks, "n_landmarks", check_count(self.n_latent, "n_latent"))
+        windows = np.concatenate(list(self._window_chunks(trajectories, 8 * count + 1000)))
+        self.landmarks_ = np.random.default_rng(as_seed(self.random_state)).permutation(windows)[
+            :count
+        ]
+        gamma = 1 / windows.shape[1] if self.gamma is None else self.gamma
+        self.gamma_ = check_number(gamma, "gamma")
+
+    def _features(self, windows: Rows) -> Rows:
+        if self.kernel_ is None:
+            return windows
+        from sklearn.metrics import pairwise_kernels
+
+        return pairwise_kernels(
+            windows, self.landmarks_, self.kernel_, filter_params=True, gamma=self.gamma_
+        )
+
+    def _find_components(self, trajectories: list[Series], covariance: Rows) -> Rows:
+        if self.kernel_ is not None:
+            basis = whitening(self._features(self.landmarks_))
+            return principal_axes(basis @ covariance @ basis.T)[1][: self.n_latent] @ basis
+        variances, axes = principal_axes(covariance)
+        return self._sparse_axes(variances, axes) if self.sparse else axes[: self.n_latent]
+
+    def _sparse_axes(self, variances: Rows, axes: Rows) -> Rows:
+        from sklearn.decomposition import SparsePCA
+
+        # The solver sees data only through their covariance, so these few rows stand in for all.
+        root = np.sqrt(variances / 2)[:, None] * axes
+        solver = SparsePCA(
+            min(self.n_latent, len(axes)),
+            alpha=check_number(self.alpha, "alpha"),
+            tol=1e-5,
+            random_state=as_seed(self.random_state),
+        )
+        components = solver.fit(np.concatenate([root, -root])).components_
+        return components[np.argsort(-np.square(components @ root.T).sum(axis=1), kind="stable")]
+
+    def _fit_inverse(self, trajectories: list[Series], covariance: Rows) -> None:
+        if self.kernel_ is None:
+            super()._fit_inverse(trajectories, covariance)
+            return
+        pairs = (np.hstack([self._encode(w), w]) for w in self._window_chunks(trajectories))
+        mean, joint = moments(pairs)
+        self.window_mean_ = mean[self.n_latent :]
+        self._regress(joint[: self.n_latent, self.n_latent :], covariance)

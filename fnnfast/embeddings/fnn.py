@@ -1,0 +1,91 @@
+"""The default embedding."""
+
+import warnings
+from dataclasses import KW_ONLY, dataclass
+
+from fnnfast.embeddings.base import Indices, Rows
+from fnnfast.embeddings.network import NetworkEmbedding
+from fnnfast.losses import FNNLoss, Penalty
+from fnnfast.networks import Autoencoder, gated_autoencoder
+from fnnfast.series.checks import Series, check_count, check_lengths
+from fnnfast.series.delay import choose_delay
+
+
+@dataclass(eq=False, repr=False)
+class FNNEmbedding(NetworkEmbedding):
+    """Unfold a series into as few coordinates as its attractor needs.
+
+    A network predicts a later window from a window of the past. The false-neighbour
+    penalty closes a latent unit once the units before it have unfolded the attractor,
+    and `transform` returns the units that stay active. A row describes its last tap.
+
+    Parameters
+    ----------
+    n_latent : int
+        The most units that can be active.
+    lag : int, optional
+        Samples between taps. By default the first minimum of mutual information,
+        ``delay_``, divided by ``taps_per_delay`` and kept between 1 and ``max_lag``.
+    taps_per_delay, max_lag : int
+    hidden : tuple of int
+        Widths of the encoder's hidden layers, which the decoder mirrors.
+
+    See Also
+    --------
+    NetworkEmbedding : The other parameters and the fitted attributes.
+
+    Examples
+    --------
+    >>> attractor = FNNEmbedding().fit_transform(x)  # doctest: +SKIP
+    """
+
+    n_latent: int = 10
+    _: KW_ONLY
+    time_window: int = 20
+    lag: int | None = None  # type: ignore[assignment]
+    taps_per_delay: int = 10
+    max_lag: int = 20
+    horizon: int = 10
+    hidden: tuple[int, ...] = (32, 32)
+    input_noise: float = 0.0
+    latent_noise: float = 0.2
+    batch_size: int = 1024
+
+    def _default_penalty(self) -> Penalty:
+        return FNNLoss(0.1, cutoff=0.02, momentum=0.02, queries=256)
+
+    def _architecture(self) -> Autoencoder:
+        hidden = [check_count(width, "each width in hidden") for width in self.hidden]
+        n_latent = check_count(self.n_latent, "n_latent")
+        return gated_autoencoder(self.taps_ * self.n_features_in_, n_latent, hidden)
+
+    def _choose_window(self, trajectories: list[Series]) -> tuple[int, int]:
+        taps = check_count(self.time_window, "time_window")
+        if self.lag is None:
+            all_taps = taps + check_count(self.horizon, "horizon", minimum=0)
+            check_lengths(trajectories, all_taps)
+            longest = max(trajectories, key=len)
+            self.delay_: int | None = choose_delay(longest)
+            lag = round(self.delay_ / check_count(self.taps_per_delay, "taps_per_delay"))
+            # A window and its target may take up half of a short series at most.
+            room = len(longest) // (2 * all_taps)
+            lag = max(1, min(lag, check_count(self.max_lag, "max_lag"), room))
+        else:
+            self.delay_, lag = None, check_count(self.lag, "lag")
+        self.offset_ = (taps - 1) * lag
+        return taps, lag
+
+    def _choose_units(self, latent: Rows, trajectories: list[Series]) -> Indices:
+        """Return the units that `transform` gives, in its order; saved as ``active_units_``."""
+        units = super()._choose_units(latent, trajectories)
+        penalized = getattr(self._new_penalty(), "strength", 0) > 0
+        if penalized and len(units) == latent.shape[1] > 1:
+            warnings.warn(
+                f"nothing unfolded: all {len(units)} units stayed active, so the series may be "
+                "noise, or need a larger n_latent or more steps",
+                stacklevel=8,
+            )
+        return units
+
+    def _output_units(self) -> Indices:
+        return self.active_units_

@@ -1,0 +1,43 @@
+"""Independent component analysis."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.decomposition import FastICA
+
+from fnnfast.embeddings.base import Rows, as_seed
+from fnnfast.embeddings.projection import ProjectionEmbedding, whitening
+from fnnfast.series.checks import Series, check_count
+
+_MAX_ROWS = 50_000
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ICAEmbedding(ProjectionEmbedding):
+    """The leading principal components, whitened and rotated by FastICA to be independent.
+
+    Parameters
+    ----------
+    max_iter : int
+        FastICA warns if it has not converged by then.
+    random_state : int, numpy generator or None
+
+    See Also
+    --------
+    ProjectionEmbedding : The other parameters and the fitted attributes.
+    """
+
+    max_iter: int = 200
+    random_state: Any = 0
+
+    def _find_components(self, trajectories: list[Series], covariance: Rows) -> Rows:
+        basis = whitening(covariance)[: self.n_latent]
+        chunks = self._window_chunks(trajectories, _MAX_ROWS)
+        white = np.concatenate([(windows - self.center_) @ basis.T for windows in chunks])
+        solver = FastICA(
+            whiten=False,
+            max_iter=check_count(self.max_iter, "max_iter"),
+            random_state=as_seed(self.random_state),
+        )
+        return solver.fit(white).components_ @ basis

@@ -1,0 +1,114 @@
+"""The base class of embeddings that project windows onto fitted directions."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from fnnfast.embeddings.base import Embedding, Rows
+from fnnfast.series.checks import Series, check_count
+
+RANK_CUTOFF = 1e-12  # of the largest variance; below it lies the covariance's own rounding
+
+
+@dataclass(eq=False, repr=False)
+class ProjectionEmbedding(Embedding):
+    """Base class of ETD, tICA and ICA.
+
+    Parameters
+    ----------
+    n_latent : int
+        The number of components. Any beyond the windows' rank are zero, with a warning.
+    time_window : int
+        Taps in a window.
+    lag : int
+        Samples from one tap to the next.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_latent, features)
+    center_ : ndarray of shape (features,)
+        The embedding is ``(features - center_) @ components_.T``. Unless there is a kernel,
+        the features are the standardised window itself.
+    mixing_, window_mean_ : ndarray
+        The least-squares map back to windows.
+    """
+
+    n_latent: int = 10
+    _: KW_ONLY
+    time_window: int = 10
+    lag: int = 1
+
+    @abstractmethod
+    def _find_components(self, trajectories: list[Series], covariance: Rows) -> Rows:
+        """Return up to ``n_latent`` directions, as rows, given the features' covariance."""
+
+    def _features(self, windows: Rows) -> Rows:
+        return windows
+
+    def _choose_window(self, trajectories: list[Series]) -> tuple[int, int]:
+        return check_count(self.time_window, "time_window"), check_count(self.lag, "lag")
+
+    def _fit(self, trajectories: list[Series]) -> None:
+        n_latent = check_count(self.n_latent, "n_latent")
+        self.center_, covariance = moments(map(self._features, self._window_chunks(trajectories)))
+        if n_latent > len(covariance):
+            raise ValueError(
+                f"n_latent is {n_latent}, but a window gives only {len(covariance)} features; "
+                "lower n_latent or raise time_window"
+            )
+        components = self._find_components(trajectories, covariance)
+        rank = len(components)
+        if rank < n_latent:
+            warnings.warn(
+                f"the windows have rank {rank}, so only {rank} of the {n_latent} components "
+                "exist; the others are zero",
+                stacklevel=3,
+            )
+        # An eigenvector's sign is arbitrary; fixing it makes all platforms agree.
+        signs = np.sign(components @ np.sqrt(np.arange(1, len(covariance) + 1)))
+        components = components * np.where(signs < 0, -1, 1)[:, None]
+        self.components_ = np.pad(components, ((0, n_latent - rank), (0, 0)))
+        self._fit_inverse(trajectories, covariance)
+
+    def _fit_inverse(self, trajectories: list[Series], covariance: Rows) -> None:
+        self.window_mean_ = self.center_
+        self._regress(self.components_ @ covariance, covariance)
+
+    def _regress(self, latent_by_window: Rows, covariance: Rows) -> None:
+        latent_by_latent = self.components_ @ covariance @ self.components_.T
+        self.mixing_ = np.linalg.lstsq(latent_by_latent, latent_by_window)[0]
+
+    def _encode(self, windows: Rows) -> Rows:
+        return (self._features(windows) - self.center_) @ self.components_.T
+
+    def _decode(self, latent: Rows) -> Rows:
+        return latent @ self.mixing_ + self.window_mean_
+
+
+def moments(chunks: Iterable[Rows]) -> tuple[Rows, Rows]:
+    """Return the mean and population covariance of rows that arrive in chunks."""
+    count, origin, total, products = 0, np.zeros(()), np.zeros(()), np.zeros(())
+    for chunk in chunks:
+        if not count:  # sums about a point near the mean do not cancel
+            origin = chunk.mean(axis=0)
+        shifted = chunk - origin
+        count += len(chunk)
+        total, products = total + shifted.sum(axis=0), products + shifted.T @ shifted
+    mean = total / count
+    return origin + mean, products / count - np.outer(mean, mean)
+
+
+def principal_axes(covariance: Rows) -> tuple[Rows, Rows]:
+    """Return the variances that exceed rounding, largest first, and their axes as rows."""
+    variances, axes = np.linalg.eigh(covariance)
+    kept = variances > RANK_CUTOFF * max(variances[-1], 0)
+    return variances[kept][::-1], axes.T[kept][::-1]
+
+
+def whitening(covariance: Rows) -> Rows:
+    """Return the rows that map data of this covariance to uncorrelated units of variance 1."""
+    variances, axes = principal_axes(covariance)
+    return axes / np.sqrt(variances)[:, None]
