@@ -1,8 +1,7 @@
 """The form in which the delay and dimension estimates take a series."""
 
-from numpy.typing import ArrayLike
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fnnfast.series.checks import Series, as_series, check_varies
 

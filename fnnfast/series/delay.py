@@ -3,13 +3,13 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fnnfast.series._channels import varying_channels
-from fnnfast.series.checks import Series, check_count
+from fnnfast.series.checks import check_count
 
 MIN_SAMPLES = 8
 MAX_PAIRS = 2**15  # per delay; more would not move the minimum
@@ -94,8 +94,9 @@ def _search(x: ArrayLike, max_delay: int | None) -> DelayEstimate:
         check_count(max_delay, "max_delay", minimum=1)
     last = n // 3 if max_delay is None else min(max_delay, n // 2)
 
-    information_at = _information_function(series)
-    correlation_at = cache(partial(_correlation, series))
+    binned = np.array([_bin_numbers(channel) for channel in series.T])
+    information_at = _information_function(binned)
+    correlation_at = _correlation_function(binned)
     delay = 1 if _decorrelates_at_once(correlation_at(1), correlation_at(2), n) else None
     lags, values = [0], [information_at(0)]
     while lags[-1] < last:
@@ -108,8 +109,15 @@ def _search(x: ArrayLike, max_delay: int | None) -> DelayEstimate:
     return DelayEstimate(delay, np.interp(np.arange(lags[-1] + 1), lags, values))
 
 
-def _correlation(series: Series, lag: int) -> float:
-    return 1 - float(np.mean(np.square(series[lag:] - series[:-lag]))) / 2
+def _correlation_function(binned: NDArray[np.uint8]) -> Callable[[int], float]:
+    variances = binned.var(axis=1)
+
+    @cache
+    def correlation_at(lag: int) -> float:
+        changes = np.square(binned[:, lag:].astype(np.int16) - binned[:, :-lag]).mean(axis=1)
+        return 1 - float(np.mean(changes / variances)) / 2
+
+    return correlation_at
 
 
 def _decorrelates_at_once(first: float, second: float, n: int) -> bool:
@@ -139,10 +147,9 @@ def _valley_centre(
     return round(np.average(lags[1:], weights=depth))
 
 
-def _information_function(series: Series) -> Callable[[int], float]:
-    """Bin the series once, and return mutual information as a function of the delay."""
-    n = len(series)
-    channels = [_bin_numbers(channel) for channel in series.T]
+def _information_function(channels: NDArray[np.uint8]) -> Callable[[int], float]:
+    """Return mutual information as a function of the delay."""
+    n = channels.shape[1]
     # Random starts, because evenly spaced ones would alias with a periodic signal.
     starts = np.sort(np.random.default_rng(0).choice(n, min(n, MAX_PAIRS), replace=False))
     rows = [channel[starts].astype(np.intp) * N_BINS for channel in channels]

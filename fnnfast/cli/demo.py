@@ -1,0 +1,24 @@
+"""``fnnfast demo``: the Lorenz attractor, rebuilt from one of its three coordinates."""
+
+from argparse import Namespace
+
+import fnnfast
+from fnnfast.cli.models import build_model, say_model
+from fnnfast.cli.output import PICTURES, check_outputs, say, say_scores
+
+TIME_STEP = 0.02
+
+
+def run(args: Namespace) -> None:
+    check_outputs({"--output": (args.output, PICTURES)})
+    lorenz = fnnfast.datasets.lorenz(args.samples, dt=TIME_STEP)
+    say("input", f"{args.samples} samples of Lorenz x")
+    model = build_model("fnn", args)
+    z = model.fit_transform(lorenz.observed)
+    truth = lorenz.states[model.offset_ :][: len(z)]
+    say_model(model, model.delay_)
+    say_scores(fnnfast.metrics.compare(truth, z))
+
+    from fnnfast.cli import figures
+
+    figures.save(figures.demo(truth, z, TIME_STEP), args.output)

@@ -1,0 +1,94 @@
+"""The pictures that the commands write. They need no display."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from fnnfast import plots
+from fnnfast._files import atomic_path
+from fnnfast.cli.output import say
+
+if TYPE_CHECKING:
+    from fnnfast.cli.columns import Recording
+    from fnnfast.series import DelayEstimate, DimensionEstimate
+
+SHOWN_SAMPLES = 2000
+
+
+def save(figure: Figure, path: Path) -> None:
+    with atomic_path(path) as draft:
+        figure.savefig(draft, dpi=150)
+    say("wrote", path)
+
+
+def embedding(recording: "Recording", z: NDArray[Any], model: Any) -> Figure:
+    """Draw the start of the series, the unit variances and the attractor."""
+    figure = Figure(figsize=(11, 5), layout="constrained")
+    grid = figure.add_gridspec(2, 2)
+    ax = plots.series(recording.values[:SHOWN_SAMPLES], ax=figure.add_subplot(grid[0, 0]))
+    names = [name.replace("$", r"\$") for name in recording.names]
+    ax.set_title("Series" if len(recording.values) <= SHOWN_SAMPLES else "Start of the series")
+    if len(names) > 1:
+        ax.legend(ax.lines[:6], names[:6], ncols=6, loc="upper right", fontsize="small")
+    plots.variances(model, ax=figure.add_subplot(grid[1, 0]))
+    ax = figure.add_subplot(grid[:, 1], projection="3d" if z.shape[1] > 2 else None)
+    if z.shape[1] == 1:
+        plots.series(z[:SHOWN_SAMPLES], ax=ax).set_ylabel("$z_1$")
+    else:
+        # Lines between the points of a map would hide its attractor.
+        jumps = np.mean(np.square(np.diff(z, axis=0))) > z.var(axis=0).mean()
+        plots.attractor(z, points=bool(jumps), ax=ax)
+    ax.set_title("Reconstruction")
+    return figure
+
+
+def estimates(delay: "DelayEstimate", dimension: "DimensionEstimate") -> Figure:
+    """Draw the mutual-information and false-neighbour curves."""
+    figure = Figure(figsize=(9, 3.4), layout="constrained")
+    plots.mutual_information(delay, ax=figure.add_subplot(1, 2, 1))
+    plots.false_neighbors(dimension, ax=figure.add_subplot(1, 2, 2))
+    return figure
+
+
+def demo(truth: NDArray[Any], z: NDArray[Any], dt: float) -> Figure:
+    """Draw x above the true and the rebuilt attractor, all coloured by x."""
+    figure = Figure(figsize=(10, 6.2))
+    x = truth[:, 0]
+    norm = Normalize(*np.quantile(x, [0.01, 0.99]))
+
+    ax = figure.add_axes((0.05, 0.75, 0.92, 0.17))
+    trace = np.column_stack([dt * np.arange(len(x)), x])[:SHOWN_SAMPLES]
+    segments: Any = np.stack([trace[:-1], trace[1:]], axis=1)
+    style: dict[str, Any] = {"norm": norm, "cmap": plots.COLORMAP}
+    ax.add_collection(LineCollection(segments, array=x, linewidth=1.1, capstyle="round", **style))
+    ax.set(xlim=(0, trace[-1, 0]), ylim=1.1 * np.abs(x).max() * np.array([-1, 1]), ylabel="$x$")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=8, color=plots.GREY)
+    ax.spines[:].set_color(plots.GREY)
+    ax.set_title("One measured variable of the Lorenz system, against time", fontsize=12)
+
+    panels = {
+        "The true attractor, which the model never sees": truth,
+        f"Rebuilt from $x$ alone, in {z.shape[1]} learned units": _mapped_onto(truth, z),
+    }
+    for left, (title, cloud) in zip((0.04, 0.53), panels.items(), strict=True):
+        ax = figure.add_axes((left, 0.02, 0.45, 0.6))
+        plots.attractor(_butterfly_view(cloud), color=x, ax=ax, **style).set_axis_off()
+        ax.set_title(title, fontsize=12)
+    return figure
+
+
+def _mapped_onto(truth: NDArray[Any], z: NDArray[Any]) -> NDArray[Any]:
+    """Turn the embedding to face the same way as the truth, without stretching it."""
+    from fnnfast.metrics import procrustes_align
+
+    return procrustes_align(truth, z)
+
+
+def _butterfly_view(cloud: NDArray[Any]) -> NDArray[Any]:
+    return np.column_stack([cloud[:, 0] + 0.3 * cloud[:, 1], cloud[:, 2]])

@@ -1,0 +1,44 @@
+"""Build an estimator from command-line options, and describe it once fitted."""
+
+import sys
+from argparse import Namespace
+from typing import Any
+
+import fnnfast
+from fnnfast.cli.arguments import METHODS
+from fnnfast.cli.output import say
+
+PARAMETERS = {
+    "units": "n_latent",
+    "window": "time_window",
+    "lag": "lag",
+    "delay": "delay",
+    "steps": "n_steps",
+    "seed": "random_state",
+    "device": "device",
+}
+# Harmless where a method has no use for them, so one script can loop over methods.
+OPTIONAL = ("seed", "device")
+
+
+def fitting_options(args: Namespace) -> dict[str, Any]:
+    """Return the options of `PARAMETERS` that the user gave."""
+    return {name: value for name in PARAMETERS if (value := getattr(args, name, None)) is not None}
+
+
+def build_model(method: str, args: Namespace) -> Any:
+    model = getattr(fnnfast, METHODS[method])()
+    accepted = model.get_params()
+    settings = {"random_state": 0, "verbose": sys.stderr.isatty()}
+    for option, value in fitting_options(args).items():
+        if PARAMETERS[option] not in accepted and option not in OPTIONAL:
+            raise ValueError(f"--{option} does not apply to --method {method}")
+        settings[PARAMETERS[option]] = value
+    return model.set_params(**{name: settings[name] for name in settings if name in accepted})
+
+
+def say_model(model: Any, delay: int) -> None:
+    say("delay", f"{delay} samples")
+    spacing = f", read every {model.lag_}" if model.lag_ > 1 else ""
+    say("window", f"{model.window_} samples{spacing}")
+    say("active units", f"{model.n_active_} of {len(model.variances_)}")

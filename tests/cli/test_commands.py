@@ -1,0 +1,174 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib.image
+import numpy as np
+import pandas as pd
+import pytest
+
+import fnnfast
+from fnnfast.cli import main
+from fnnfast.cli.arguments import METHODS
+
+
+@pytest.fixture(scope="module")
+def lorenz():
+    return fnnfast.datasets.lorenz(600)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, lorenz):
+    monkeypatch.chdir(tmp_path)
+    table = pd.DataFrame(lorenz.states, columns=["x", "y", "z"]).rename_axis("time")
+    table.to_csv("states.csv")
+    table[["x"]].to_csv("x.csv")
+
+
+@pytest.fixture
+def succeed(capsys):
+    def run(command):
+        status = main(command.split())
+        printed = capsys.readouterr()
+        assert status == 0, printed.err
+        return printed.out
+
+    return run
+
+
+@pytest.fixture
+def fail(capsys):
+    def run(command):
+        before = {path: path.read_bytes() for path in Path().iterdir() if path.is_file()}
+        assert main(command.split()) == 1
+        assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
+        (line,) = capsys.readouterr().err.splitlines()
+        assert line.startswith("fnnfast: error: ")
+        return line
+
+    return run
+
+
+def is_a_picture(path):
+    return matplotlib.image.imread(path)[..., :3].std() > 0.03
+
+
+def test_embed_writes_what_the_estimator_returns(succeed, lorenz):
+    printed = succeed("embed x.csv -o z.csv --steps 20 --plot z.png")
+    model = fnnfast.FNNEmbedding(n_steps=20, random_state=0)
+    expected = model.fit_transform(lorenz.observed)
+    written = pd.read_csv("z.csv", index_col="sample")
+    np.testing.assert_allclose(written, expected, atol=1e-3)
+    assert list(written.index) == list(range(model.offset_, 600))
+    assert re.search(rf"delay: +{model.delay_} .*window: +{model.window_} ", printed, re.S)
+    assert re.search(rf"active units: +{model.n_active_} .*forecast skill: +0\.\d", printed, re.S)
+    assert is_a_picture("z.png")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_saved_model_repeats_every_method(succeed, method):
+    steps = "--steps 5" if method in ("fnn", "mlp", "lstm") else ""
+    succeed(f"embed states.csv -c X -c z --method {method} {steps} -o a.npy --save-model m")
+    succeed("embed states.csv -c x -c z --model m -o b.csv.gz")
+    np.testing.assert_allclose(pd.read_csv("b.csv.gz", index_col=0), np.load("a.npy"), atol=1e-5)
+
+
+def test_noise_cannot_be_forecast_though_the_window_spans_the_horizon(succeed):
+    np.save("noise.npy", np.random.default_rng(0).normal(size=1000))
+    printed = succeed("embed noise.npy --method etd -o z.npy --plot z.png")
+    assert float(re.search(r"skill: +(\S+)", printed)[1]) < 0.05
+
+
+def test_one_unit_can_be_drawn(succeed):
+    succeed("embed x.csv --method etd --units 1 -o z.npy --plot z.png")
+    assert is_a_picture("z.png")
+
+
+def test_dimension(succeed, lorenz):
+    printed = succeed("dimension x.csv --threshold 0.05 --plot curves.png")
+    expected = fnnfast.estimate_dimension(lorenz.observed, threshold=0.05)
+    assert re.search(
+        rf"delay: +{expected.delay} .*dimension: +{expected.dimension}\n", printed, re.S
+    )
+    assert printed.count("% false") == 10
+    assert is_a_picture("curves.png")
+
+
+def test_compare_aligns_rows(succeed, fail, lorenz):
+    moved = 3 * lorenz.states[50:200] + 1
+    index = pd.RangeIndex(50, 200, name="sample")
+    pd.DataFrame(moved, index, ["z1", "z2", "z3"]).to_csv("z.csv")
+    np.save("z.npy", moved)
+    for arguments in ("z.csv", "z.npy --offset 50"):
+        assert re.search(r"proc +1\.000", succeed(f"compare states.csv {arguments}"))
+    assert "--offset" in fail("compare states.csv z.npy")
+    assert "samples 500 to 649" in fail("compare states.csv z.npy --offset 500")
+
+
+def test_demo(succeed):
+    printed = succeed("demo --samples 400 --steps 20")
+    assert len(re.findall(r"^  [a-z]+ +-?\d\.\d{3}", printed, re.M)) == 7
+    assert is_a_picture("fnnfast-demo.png")
+
+
+def test_info(succeed):
+    printed = succeed("info")
+    assert fnnfast.backend_info()["instruction_set"] in printed
+    assert fnnfast.__version__ in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("x.csv -o x.csv", "overwrite the input"),
+        ("x.csv -o ./sub/../x.csv", "overwrite the input"),
+        ("x.csv -o link.csv", "overwrite the input"),
+        ("x.csv -o z.csv --save-model x.csv", "overwrite the input"),
+        ("x.csv -o states.csv --model states.csv", "overwrite the input"),
+        ("x.csv -o z.csv --save-model z.csv", "overwrite the file of --output"),
+        ("x.csv -o z.xlsx", "must end in .csv"),
+        ("x.csv -o z.csv --plot z", "must end in .png"),
+        ("x.csv -o missing/z.csv", "no folder"),
+        ("x.csv -o z.csv --save-model sub", "is a folder"),
+        ("missing.csv -o z.csv", "missing.csv: No such file"),
+        ("states.csv -o z.csv", "columns x, y, z"),
+        ("x.csv -o z.csv --method etd --steps 5", "--steps does not apply"),
+        ("x.csv -o z.csv --model m --units 3", "--units does not apply"),
+        ("x.csv -o z.csv --model states.csv", "states.csv"),
+    ],
+)
+def test_embed_refuses_before_fitting(fail, monkeypatch, arguments, message):
+    Path("sub").mkdir()
+    Path("link.csv").symlink_to("x.csv")
+    monkeypatch.setattr(fnnfast.FNNEmbedding, "fit", lambda *_: pytest.fail("began to fit"))
+    assert message in fail(f"embed {arguments}")
+
+
+def test_a_short_file_is_one_line(fail):
+    Path("short.csv").write_text("1\n3\n2\n")
+    assert "3 samples" in fail("embed short.csv -o z.csv --method etd")
+
+
+def test_a_failed_write_keeps_the_old_output(fail, monkeypatch):
+    def fill_the_disk(path, *_, **__):
+        path.write_text("half")
+        raise OSError("disk full")
+
+    Path("z.csv").write_text("old")
+    monkeypatch.setattr(np, "savetxt", fill_the_disk)
+    assert "disk full" in fail("embed x.csv --method etd -o z.csv")
+
+
+def test_a_warning_is_one_line(capsys):
+    Path("jump.csv").write_text(re.sub(r"\n100,.*", "", Path("x.csv").read_text()))
+    assert main(["dimension", "jump.csv"]) == 0
+    assert re.fullmatch(r"fnnfast: warning: .* jumps at row 102.*\n", capsys.readouterr().err)
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "fnnfast", "embed", "--help"]
+    root = Path(fnnfast.__file__).parents[1]
+    result = subprocess.run(command, capture_output=True, text=True, check=True, cwd=root)
+    assert "--save-model" in result.stdout
+    assert not re.search(r"\| +(torch|numpy|pandas|sklearn|matplotlib)$", result.stderr, re.M)

@@ -1,0 +1,209 @@
+import gzip
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fnnfast.cli.columns import read_recording
+
+X = np.round(20 * np.sin(0.7 * np.arange(40)) + 0.25, 3)
+Y = np.round(np.cos(0.7 * np.arange(40)), 3)
+BODY = "".join(f"{i / 10},{x}\n" for i, x in enumerate(X))
+CLEAN = "time,volts\n" + BODY
+SINGLE = "".join(f"{x}\n" for x in X)
+THREE = "time,volts,y\n" + "".join(f"{i},{X[i]},{Y[i]}\n" for i in range(40))
+DATED = "date,volts\n" + "".join(f"2024-01-01 10:{i:02}:00,{x}\n" for i, x in enumerate(X))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, *columns, name="data.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_recording(path, columns, **options)
+
+    return write_and_read
+
+
+def with_line(text, number, line):
+    lines = text.split("\n")
+    lines[number - 1] = line
+    return "\n".join(lines)
+
+
+SAME_AS_CLEAN = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows-1252": CLEAN.replace("volts", "µV at 20 °C").encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "doubled cr": CLEAN.replace("\n", "\r\r\n"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "aligned spaces": "".join("{:>8} {:>12}\n".format(*row.split(",")) for row in CLEAN.split()),
+    "spaces round commas": CLEAN.replace(",", " , "),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas and tabs": CLEAN.replace(",", "\t").replace(".", ","),
+    "decimal commas and spaces": CLEAN.replace(",", " ").replace(".", ","),
+    "decimal commas alone": "volts\n" + SINGLE.replace(".", ","),
+    "quoted": "".join('"{}","{}"\n'.format(*row.split(",")) for row in CLEAN.split()),
+    "title": 'Run 3, probe 5" deep\nrate,100\n\n' + CLEAN,
+    "padded title": "Run 3,\n,\n" + CLEAN,
+    "title and no header": "My recording of 3 May\n" + BODY,
+    "title over one column": "My recording, day 2\nvolts\n" + SINGLE,
+    "units": "time,volts\ns,mV\n" + BODY,
+    "comments": "# made by numpy\n# time,volts\n" + BODY + "# end\n",
+    "no header": BODY,
+    "one column": SINGLE,
+    "pandas index": ",0\n" + "".join(f"{i},{x}\n" for i, x in enumerate(X)),
+    "empty rows at the end": CLEAN + "\n,\n \n\n",
+    "empty row between samples": CLEAN.replace("\n0.5,", "\n\n0.5,"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "unicode minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "dates": DATED,
+    "time last": "".join(f"{x},{i}\n" for i, x in enumerate(X)),
+    "constant and text columns": "".join(f"7,rest,{x}\n" for x in X),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", SAME_AS_CLEAN)
+def test_files_as_people_save_them(read, form):
+    np.testing.assert_allclose(read(SAME_AS_CLEAN[form]).values[:, 0], X, strict=True)
+
+
+@pytest.mark.parametrize("form", ["title", "padded title", "units", "comments", "utf-16", "quoted"])
+def test_the_header_is_found(read, form):
+    assert read(SAME_AS_CLEAN[form]).names == ["volts"]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(
+    seed=st.integers(0, 99),
+    width=st.integers(1, 4),
+    marks=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", " .", "|."]),
+    number=st.sampled_from(["{:.5f}", "{:.8e}", "{:+.6f}"]),
+    header=st.booleans(),
+)
+def test_tables_round_trip(tmp_path_factory, seed, width, marks, number, header):
+    values = np.random.default_rng(seed).normal(size=(60, width))
+    rows = [[number.format(v).replace(".", marks[1]) for v in row] for row in values]
+    rows = [[f"ch{i}" for i in range(width)]] * header + rows
+    path = tmp_path_factory.mktemp("table") / "data.txt"
+    path.write_text("\n".join(map(marks[0].join, rows)))
+    np.testing.assert_allclose(read_recording(path, several=True).values, values, atol=1e-5)
+
+
+def test_gzip_and_npy(read, tmp_path):
+    np.testing.assert_allclose(read(gzip.compress(CLEAN.encode()), name="a.csv.gz").values[:, 0], X)
+    np.save(tmp_path / "a.npy", np.c_[np.arange(40), X])
+    np.testing.assert_array_equal(read_recording(tmp_path / "a.npy").values[:, 0], X)
+
+
+@pytest.mark.parametrize("name", ["volts (mV)", " VOLTS (mv) ", "volts", "2"])
+def test_columns_match_loosely_or_by_position(read, name):
+    recording = read(THREE.replace("volts", " volts (mV) "), "y", name)
+    np.testing.assert_allclose(recording.values, np.c_[Y, X])
+
+
+def test_rows_as_channels(read):
+    wide = ",".join(map(str, X)) + "\n" + ",".join(map(str, Y))
+    np.testing.assert_allclose(read(wide, several=True, transpose=True).values, np.c_[X, Y])
+    with pytest.raises(ValueError, match=r"time runs down the rows.*--transpose"):
+        read(wide)
+
+
+def test_a_comma_that_may_mark_thousands_needs_the_option(read):
+    text = "a\t980\nb\t2,250\n" * 10
+    with pytest.raises(ValueError, match=r"decimals or thousands.*--decimal"):
+        read(text)
+    assert read(text, decimal=",").values[1, 0] == 2.25
+
+
+def test_a_comma_that_may_separate_two_integers_needs_the_option(read):
+    text = "0,25\n0,75\n0,5\n" * 9
+    with pytest.raises(ValueError, match="one number or two"):
+        read(text)
+    assert read(text, decimal=",").values[0, 0] == 0.25
+    assert read(text, decimal=".").values[0, 0] == 25
+    assert read("site,count\n" + text).values[0, 0] == 25
+
+
+def test_a_gap_in_an_unused_column_is_harmless(read):
+    np.testing.assert_allclose(read(with_line(THREE, 9, f"7,{X[7]},"), "volts").values[:, 0], X)
+
+
+def test_a_jump_in_time_warns(read):
+    with pytest.warns(UserWarning, match="time jumps at row 7"):
+        read(CLEAN.replace(f"0.5,{X[5]}\n", ""))
+
+
+FAULTS = [
+    (with_line(CLEAN, 12, "1.0,"), "row 12 has a gap in column volts"),
+    (with_line(CLEAN, 12, "1.0"), "row 12 has a gap"),
+    (with_line(CLEAN, 12, ""), "row 12 has a gap"),
+    (with_line(CLEAN, 12, "1.0,oops"), "row 12 has 'oops'"),
+    (with_line(CLEAN, 12, "1.0,inf"), "row 12 has 'inf'"),
+    (with_line(CLEAN, 12, "1.0,2,5"), "row 12 does not have 2 cells"),
+    (with_line(CLEAN, 12, "1.0,2,5,6"), "line 12"),
+    (with_line(CLEAN, 2, "0.0,2,5,6"), "row 2 does not have 2 cells"),
+    (with_line(CLEAN, 2, "0.0,"), "row 2 has a gap"),
+    (with_line(CLEAN, 2, "0.0,oops"), "row 2 has 'oops'"),
+    (with_line(CLEAN, 41, "3.9,"), "row 41 has a gap"),
+    (with_line(DATED, 2, "2024-01-01 10:00:00,"), "row 2 has a gap"),
+    (with_line(SINGLE, 1, "NaN"), "row 1 has 'NaN'"),
+    (with_line(SINGLE, 2, "oops"), "row 2 has 'oops'"),
+    (with_line(SINGLE, 7, ""), "row 7 has a gap"),
+    ("Title\n\n" + with_line(CLEAN, 12, "1.0,oops"), "row 14 has 'oops'"),
+    (with_line(CLEAN, 12, "1.0").replace(",", " "), "row 12 does not have 2 cells"),
+    (DATED + "Mean,0.3\n", "row 42 has 'Mean'"),
+    (CLEAN + "end of file\n", "row 42 has 'end of file'"),
+    (THREE, "--column from the columns volts, y$"),
+    ("time\n" + "\n".join(map(str, range(40))), "no column looks like a signal"),
+    ("time\n" + SINGLE, "--column from the columns time"),
+    ("", "no numbers"),
+    ("time,volts\n", "no numbers"),
+    (b"PK\x03\x04\x14\x00\x00\x00\x08\x81\x8d" * 9, "not a text file"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), FAULTS, ids=[message for _, message in FAULTS])
+def test_faults_are_located(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_bad_column_choices(read):
+    with pytest.raises(ValueError, match="no column 'amps'; its columns are time, volts, y"):
+        read(THREE, "amps")
+    with pytest.raises(ValueError, match=r"several columns .* 2 or 3"):
+        read(THREE.replace(",y", ",volts"), "volts")
+    with pytest.raises(ValueError, match="twice"):
+        read(THREE, "volts", "2")
+
+
+def test_damaged_binary_files(read, tmp_path):
+    with pytest.raises(ValueError, match="gzip"):
+        read(gzip.compress(CLEAN.encode())[:-20], name="a.csv.gz")
+    with pytest.raises(ValueError, match=r"not a \.npy file"):
+        read(CLEAN, name="a.npy")
+    np.save(tmp_path / "b.npy", np.array([{}], dtype=object))
+    with pytest.raises(ValueError, match=r"not a \.npy file of numbers"):
+        read_recording(tmp_path / "b.npy")
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("mouse", {}),
+        ("accelerometer_subject1", {"skiprows": 1, "delimiter": ","}),
+        ("dwelling_worm1_2", {}),
+        ("pendulum_test", {"delimiter": ",", "unpack": True}),
+    ],
+)
+def test_real_recordings(data_dir, name, options):
+    path = data_dir / f"{name}.csv.gz"
+    expected = np.loadtxt(path, ndmin=2, **options)
+    recording = read_recording(path, several=True, transpose="unpack" in options)
+    np.testing.assert_allclose(recording.values, expected, rtol=1e-12)
