@@ -17,7 +17,7 @@ MAX_PAIRS = 2**15  # per delay; more would not move the minimum
 # edges, which put false minima in the curve of a periodic signal.
 N_BINS = 64
 BLUR = 1.2
-LOOK_AHEAD = 1.3  # a minimum at t must stay the lowest value until LOOK_AHEAD * t
+LOOK_AHEAD = 1.3  # a minimum at t counts only once the curve is known up to LOOK_AHEAD * t
 VALLEY_DEPTH = 0.02  # the floor of a valley, as a share of the fall into it
 MIN_FALL = 0.75  # information or correlation must be down to this share of that at delay 1
 INDEPENDENT = 0.1  # the share of information at delay 1 that counts as none
@@ -130,19 +130,23 @@ def _valley_centre(
     lags: list[int], values: list[float], correlation_at: Callable[[int], float], *, final: bool
 ) -> int | None:
     """Locate the lowest point so far, once it is clear that it is no mere wiggle."""
-    lowest = 1 + int(np.argmin(values[1:]))
-    floor = values[lowest] + VALLEY_DEPTH * (values[1] - values[lowest])
-    outlasted = lags[-1] >= LOOK_AHEAD * lags[lowest] + 1
-    if not (outlasted or (final and values[-1] > floor)):
+    curve = np.array(values[1:])
+    lowest, lag_of_lowest = curve.min(), lags[1 + int(curve.argmin())]
+    tolerance = VALLEY_DEPTH * (curve[0] - lowest)
+    depth = np.maximum(lowest + tolerance - curve, 0)
+    entry = lags[1 + int(np.argmax(curve <= lowest + tolerance))]
+    # A shallow valley, such as Lorenz's, may end soon after its lowest point.
+    climbed_out = curve[-1] > lowest + tolerance / 2 and (
+        final or lags[-1] >= LOOK_AHEAD * entry + 1
+    )
+    if not (climbed_out or lags[-1] >= LOOK_AHEAD * lag_of_lowest + 1):
         return None
-    if values[lowest] > MIN_FALL * values[1] and (
-        correlation_at(lags[lowest]) > MIN_FALL * correlation_at(1)
+    if lowest > MIN_FALL * curve[0] and (
+        correlation_at(lag_of_lowest) > MIN_FALL * correlation_at(1)
     ):
         return None
-    depth = np.maximum(floor - np.array(values[1:]), 0)
-    if values[lowest] < INDEPENDENT * values[1] or not depth.any():
-        # The curve has died away, and waiting longer gains nothing.
-        return lags[1 + int(np.argmax(np.array(values[1:]) <= floor))]
+    if lowest < INDEPENDENT * curve[0] or not depth.any():
+        return entry  # the curve has died away, and waiting longer gains nothing
     # A flat floor's lowest point moves with the noise; its centre does not.
     return round(np.average(lags[1:], weights=depth))
 

@@ -15,7 +15,7 @@ from fnnfast.cli.arguments import METHODS
 
 @pytest.fixture(scope="module")
 def lorenz():
-    return fnnfast.datasets.lorenz(600)
+    return fnnfast.datasets.lorenz(1000)
 
 
 @pytest.fixture(autouse=True)
@@ -54,13 +54,14 @@ def is_a_picture(path):
     return matplotlib.image.imread(path)[..., :3].std() > 0.03
 
 
+@pytest.mark.filterwarnings("ignore:nothing unfolded")
 def test_embed_writes_what_the_estimator_returns(succeed, lorenz):
     printed = succeed("embed x.csv -o z.csv --steps 20 --plot z.png")
     model = fnnfast.FNNEmbedding(n_steps=20, random_state=0)
     expected = model.fit_transform(lorenz.observed)
     written = pd.read_csv("z.csv", index_col="sample")
     np.testing.assert_allclose(written, expected, atol=1e-3)
-    assert list(written.index) == list(range(model.offset_, 600))
+    assert list(written.index) == list(range(model.offset_, 1000))
     assert re.search(rf"delay: +{model.delay_} .*window: +{model.window_} ", printed, re.S)
     assert re.search(rf"active units: +{model.n_active_} .*forecast skill: +0\.\d", printed, re.S)
     assert is_a_picture("z.png")
@@ -103,7 +104,7 @@ def test_compare_aligns_rows(succeed, fail, lorenz):
     for arguments in ("z.csv", "z.npy --offset 50"):
         assert re.search(r"proc +1\.000", succeed(f"compare states.csv {arguments}"))
     assert "--offset" in fail("compare states.csv z.npy")
-    assert "samples 500 to 649" in fail("compare states.csv z.npy --offset 500")
+    assert "samples 900 to 1049" in fail("compare states.csv z.npy --offset 900")
 
 
 def test_demo(succeed):

@@ -38,6 +38,11 @@ def test_lorenz_gets_its_known_delay():
     assert 0.10 <= estimate_delay(run.states).delay * run.dt <= 0.22
 
 
+def test_the_shallow_valley_of_lorenz_is_found_in_every_stretch():
+    stretches = lorenz(20_000, dt=0.02).observed.reshape(10, -1)
+    assert all(8 <= estimate_delay(x).delay <= 13 for x in stretches)
+
+
 @pytest.mark.filterwarnings("ignore:no minimum")
 def test_the_curve_follows_the_formula_for_a_gaussian_process():
     curve = estimate_delay(autoregression(0.8, 50_000), max_delay=8).mutual_information
