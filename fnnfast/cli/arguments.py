@@ -38,7 +38,7 @@ def build_parser() -> ArgumentParser:
 def _demo(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", type=Path, default="fnnfast-demo.png", help="default: %(default)s")
-    add("--samples", type=_positive, default=10_000, metavar="N", help="default: %(default)s")
+    add("--samples", type=_positive, default=15_000, metavar="N", help="default: %(default)s")
     _training(parser)
 
 

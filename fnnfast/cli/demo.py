@@ -6,7 +6,7 @@ import fnnfast
 from fnnfast.cli.models import build_model, say_model
 from fnnfast.cli.output import PICTURES, check_outputs, say, say_scores
 
-TIME_STEP = 0.02
+TIME_STEP = 0.01
 
 
 def run(args: Namespace) -> None:

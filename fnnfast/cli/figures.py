@@ -61,8 +61,8 @@ def demo(truth: NDArray[Any], z: NDArray[Any], dt: float) -> Figure:
     x = truth[:, 0]
     norm = Normalize(*np.quantile(x, [0.01, 0.99]))
 
-    ax = figure.add_axes((0.05, 0.75, 0.92, 0.17))
-    trace = np.column_stack([dt * np.arange(len(x)), x])[:SHOWN_SAMPLES]
+    ax = figure.add_axes((0.07, 0.75, 0.89, 0.17))
+    trace = np.column_stack([dt * np.arange(len(x)), x])[: 2 * SHOWN_SAMPLES]
     segments: Any = np.stack([trace[:-1], trace[1:]], axis=1)
     style: dict[str, Any] = {"norm": norm, "cmap": plots.COLORMAP}
     ax.add_collection(LineCollection(segments, array=x, linewidth=1.1, capstyle="round", **style))
@@ -74,21 +74,35 @@ def demo(truth: NDArray[Any], z: NDArray[Any], dt: float) -> Figure:
 
     panels = {
         "The true attractor, which the model never sees": truth,
-        f"Rebuilt from $x$ alone, in {z.shape[1]} learned units": _mapped_onto(truth, z),
+        f"Rebuilt from $x$ alone, in {z.shape[1]} learned units": z,
     }
     for left, (title, cloud) in zip((0.04, 0.53), panels.items(), strict=True):
         ax = figure.add_axes((left, 0.02, 0.45, 0.6))
-        plots.attractor(_butterfly_view(cloud), color=x, ax=ax, **style).set_axis_off()
+        plots.attractor(
+            _facing_the_wings(cloud, x), color=x, ax=ax, linewidth=0.45, **style
+        ).set_axis_off()
         ax.set_title(title, fontsize=12)
     return figure
 
 
-def _mapped_onto(truth: NDArray[Any], z: NDArray[Any]) -> NDArray[Any]:
-    """Turn the embedding to face the same way as the truth, without stretching it."""
-    from fnnfast.metrics import procrustes_align
+def _facing_the_wings(cloud: NDArray[Any], x: NDArray[Any]) -> NDArray[Any]:
+    """Project the first three coordinates, from the side where both wings are most open."""
+    cloud = cloud[:, :3]
+    cloud = np.pad(cloud - cloud.mean(axis=0), [(0, 0), (0, 3 - cloud.shape[1])])
+    on_right = x > (x.min() + x.max()) / 2
+    across = _unit(cloud[on_right].mean(axis=0) - cloud[~on_right].mean(axis=0))
+    # Each wing's axis of rotation; the view looks down their compromise.
+    velocity = np.gradient(cloud, axis=0)
+    left, right = (
+        _unit(np.cross(cloud[wing] - cloud[wing].mean(axis=0), velocity[wing]).sum(axis=0))
+        for wing in (~on_right, on_right)
+    )
+    ups = [np.cross(right + sign * left, across) for sign in (1, -1)]
+    up = _unit(max(ups, key=np.linalg.norm))
+    height = cloud @ up
+    tips_up = np.sign(height @ np.abs(x)) or 1
+    return np.column_stack([cloud @ across, tips_up * height])
 
-    return procrustes_align(truth, z)
 
-
-def _butterfly_view(cloud: NDArray[Any]) -> NDArray[Any]:
-    return np.column_stack([cloud[:, 0] + 0.3 * cloud[:, 1], cloud[:, 2]])
+def _unit(vector: NDArray[Any]) -> NDArray[Any]:
+    return vector / (np.linalg.norm(vector) or 1)

@@ -103,7 +103,7 @@ def _search(x: ArrayLike, max_delay: int | None) -> DelayEstimate:
         # The curve varies on the scale of the delay itself, so steps can grow with it.
         lags.append(min(lags[-1] + 1 + lags[-1] // 64, last))
         values.append(information_at(lags[-1]))
-        delay = delay or _valley_centre(lags, values, correlation_at, final=lags[-1] == last)
+        delay = delay or _first_minimum(lags, values, correlation_at, final=lags[-1] == last)
         if max_delay is None and delay and lags[-1] >= max(3 * delay, 10):
             break
     return DelayEstimate(delay, np.interp(np.arange(lags[-1] + 1), lags, values))
@@ -126,10 +126,10 @@ def _decorrelates_at_once(first: float, second: float, n: int) -> bool:
     return first < 1 / np.e and not persists
 
 
-def _valley_centre(
+def _first_minimum(
     lags: list[int], values: list[float], correlation_at: Callable[[int], float], *, final: bool
 ) -> int | None:
-    """Locate the lowest point so far, once it is clear that it is no mere wiggle."""
+    """Locate the valley of the curve so far, once it is clear that it is no mere wiggle."""
     curve = np.array(values[1:])
     lowest, lag_of_lowest = curve.min(), lags[1 + int(curve.argmin())]
     tolerance = VALLEY_DEPTH * (curve[0] - lowest)
@@ -147,7 +147,10 @@ def _valley_centre(
         return None
     if lowest < INDEPENDENT * curve[0] or not depth.any():
         return entry  # the curve has died away, and waiting longer gains nothing
-    # A flat floor's lowest point moves with the noise; its centre does not.
+    dips = 1 + np.flatnonzero((curve[1:-1] < curve[:-2]) & (curve[1:-1] <= curve[2:]))
+    if 0 < len(dips) <= 2 and curve[dips[0]] <= lowest + 2 * tolerance:
+        return lags[1 + dips[0]]  # a smooth curve, whose first minimum can be trusted
+    # A rough floor's lowest point moves with the noise; its centre does not.
     return round(np.average(lags[1:], weights=depth))
 
 

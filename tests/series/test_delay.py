@@ -40,7 +40,7 @@ def test_lorenz_gets_its_known_delay():
 
 def test_the_shallow_valley_of_lorenz_is_found_in_every_stretch():
     stretches = lorenz(20_000, dt=0.02).observed.reshape(10, -1)
-    assert all(8 <= estimate_delay(x).delay <= 13 for x in stretches)
+    assert all(8 <= estimate_delay(x).delay <= 15 for x in stretches)
 
 
 @pytest.mark.filterwarnings("ignore:no minimum")
