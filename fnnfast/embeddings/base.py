@@ -23,6 +23,7 @@ ROWS_PER_CHUNK = 4096
 ACTIVE_SHARE = 0.01  # of the largest variance
 MAX_WINDOW_VALUES = 4096  # taps times channels
 _SAMPLE_ROWS = 2**14
+_ROW_MULTIPLE = 256
 
 
 # set_output is off: it would give the rows the input's index, which is longer.
@@ -148,7 +149,8 @@ class Embedding(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None
         return {name: value for name, value in vars(self).items() if storage.is_fitted_name(name)}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        for name, value in state.items():
+            setattr(self, name, value)
         self._fitted_params = self.get_params(deep=False)
 
     def _begin_fit(self, x: Any) -> list[Series]:
@@ -259,10 +261,13 @@ def _map_chunks(function: Callable[[Rows], Rows], rows: Rows) -> Rows:
     """Apply a row-wise function with no more working memory than one chunk needs."""
     result = np.empty(0)
     for start in range(0, len(rows), ROWS_PER_CHUNK):
-        chunk = function(rows[start : start + ROWS_PER_CHUNK])
+        count = min(ROWS_PER_CHUNK, len(rows) - start)
+        # Vector kernels round a ragged tail differently, so repeat the last row to fill it.
+        padded = np.arange(start, start + count + -count % _ROW_MULTIPLE).clip(max=len(rows) - 1)
+        chunk = function(rows[padded])[:count]
         if not np.isfinite(chunk).all():
             raise ValueError("the result overflows: the input lies far outside the training data")
         if start == 0:
             result = np.empty((len(rows), *chunk.shape[1:]))
-        result[start : start + len(chunk)] = chunk
+        result[start : start + count] = chunk
     return result

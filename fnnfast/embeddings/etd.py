@@ -56,9 +56,8 @@ class ETDEmbedding(ProjectionEmbedding):
     def _choose_landmarks(self, trajectories: list[Series]) -> None:
         count = check_count(self.n_landmarks, "n_landmarks", check_count(self.n_latent, "n_latent"))
         windows = np.concatenate(list(self._window_chunks(trajectories, 8 * count + 1000)))
-        self.landmarks_ = np.random.default_rng(as_seed(self.random_state)).permutation(windows)[
-            :count
-        ]
+        order = np.random.default_rng(as_seed(self.random_state)).permutation(len(windows))
+        self.landmarks_ = windows[order[:count]]
         gamma = 1 / windows.shape[1] if self.gamma is None else self.gamma
         self.gamma_ = check_number(gamma, "gamma")
 

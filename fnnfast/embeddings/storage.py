@@ -33,9 +33,10 @@ def is_fitted_name(name: str) -> bool:
 def save(model: "Embedding", path: str | PathLike[str]) -> None:
     """Write a fitted model; see `Embedding.save`."""
     kind = type(model).__name__
-    if kind not in embeddings.__all__:
+    if getattr(embeddings, kind, None) is not type(model):
         raise TypeError(f"only fnnfast's own estimators can be saved, not {kind}; pickle it")
-    arrays, values = {}, {}
+    arrays: dict[str, np.ndarray] = {}
+    values = {}
     for name, value in model._fitted_state().items():
         if isinstance(value, dict):
             arrays |= {f"{name}/{key}": np.array(item, order="C") for key, item in value.items()}
@@ -70,11 +71,9 @@ def load(path: str | PathLike[str], device: Any = None, **modules: Any) -> Any:
         The fitted estimator.
     """
     description, arrays = _read(Path(path))
-    if description["class"] not in embeddings.__all__:
-        raise ValueError(f"{path} holds a {description['class']}; upgrade fnnfast to load it")
-    kind = getattr(embeddings, description["class"])
+    kind = getattr(embeddings, description["class"], None)
     if not (isinstance(kind, type) and issubclass(kind, embeddings.Embedding)):
-        raise ValueError(f"{path} is damaged: {description['class']} is not an estimator")
+        raise ValueError(f"{path} holds a {description['class']}; upgrade fnnfast to load it")
     params = {name: decode_parameter(value) for name, value in description["params"].items()}
     if "encoder" in params and not {"encoder", "decoder"} <= modules.keys():
         raise ValueError(f"{path} holds your own modules: pass encoder= and decoder= to fill")

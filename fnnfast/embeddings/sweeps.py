@@ -1,6 +1,7 @@
 """Fits over a grid of penalty strengths and seeds."""
 
 import copy
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
@@ -117,7 +118,7 @@ def sweep(
     if batched is None:
         batched = choose_device(embedding.device).type == "cuda" and embedding._can_capture(penalty)
     if batched:
-        fit_together(models, x, validation)
+        _fit_group(models, x, validation)
     else:
         jobs = (delayed(_fit_quietly)(model, x, validation) for model in models)
         fitted = Parallel(n_jobs, return_as="generator")(jobs)
@@ -138,7 +139,14 @@ def _variant(
     return clone(embedding).set_params(latent_regularizer=penalty, random_state=seed)
 
 
+def _fit_group(models: list[NetworkEmbedding], x: Any, validation: Any) -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "nothing unfolded")  # expected of the weak strengths
+        fit_together(models, x, validation)
+
+
 def _fit_quietly(model: NetworkEmbedding, x: Any, validation: Any) -> NetworkEmbedding:
-    if model.set_params(verbose=False).fit(x, validation=validation).interrupted_:
+    _fit_group([model.set_params(verbose=False)], x, validation)
+    if model.interrupted_:
         raise KeyboardInterrupt  # it was meant for the whole sweep
     return model

@@ -1,0 +1,156 @@
+"""What every estimator promises."""
+
+import pickle
+import random
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from fnnfast import DelayEmbedding, ETDEmbedding, MLPEmbedding
+from fnnfast.embeddings import base
+
+pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded")
+
+
+def test_one_row_per_full_window():
+    z = DelayEmbedding(3, delay=1).fit_transform(np.arange(10))
+    assert len(z) == 8
+    assert_allclose(z[-1] * np.arange(10).std() + 4.5, [7, 8, 9])
+
+
+def test_part_of_a_series_gives_part_of_its_embedding(estimator, x):
+    whole = estimator.fit_transform(x)
+    assert whole.shape == (len(x) - estimator.window_ + 1, 3)
+    for n in (estimator.window_, 300):
+        assert_allclose(estimator.transform(x[:n]), whole[: n - estimator.window_ + 1], atol=1e-5)
+
+
+def test_a_list_gives_a_list(estimator, x):
+    pieces = [x[:350], x[350:]]
+    embeddings = estimator.fit_transform(pieces)
+    restored = estimator.inverse_transform(embeddings)
+    for piece, z, back in zip(pieces, embeddings, restored, strict=True):
+        assert_array_equal(z, estimator.transform(piece))
+        assert back.shape == (len(piece) - estimator.window_ + 1,)
+
+
+def test_a_fit_sees_no_window_across_two_trajectories():
+    with pytest.warns(UserWarning, match="rank 1"):
+        ETDEmbedding(2).fit([np.zeros(30), np.ones(30)])
+
+
+def test_a_short_trajectory_is_named(x):
+    with pytest.raises(ValueError, match=r"x\[1\] .* 5 samples.* at least 10"):
+        MLPEmbedding(time_window=10).fit([x[:100], x[:5]])
+
+
+def test_bad_series_are_refused(estimator, x):
+    for bad, message in [
+        (np.ones((3, 125000)), "time runs down the rows"),
+        (np.where(np.arange(600) == 41, np.nan, x), "NaN at row 41"),
+        ([x, np.r_[x, np.inf]], r"x\[1\] has inf at row 600"),
+        (np.full(600, 0.1), "constant"),
+        (x[:5], "too short"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            estimator.fit(bad)
+
+
+def test_bad_input_to_a_fitted_model_is_refused(mlp, x):
+    mlp.fit(x)
+    with pytest.raises(ValueError, match=r"2 channels.* fitted on 1"):
+        mlp.transform(np.c_[x, x])
+    with pytest.raises(ValueError, match="far outside"):
+        mlp.transform(x * 1e100)
+    with pytest.raises(ValueError, match="2 columns"):
+        mlp.inverse_transform(np.ones((5, 2)))
+
+
+def test_channels_may_include_a_constant_one(estimator, x):
+    z = estimator.fit_transform(np.c_[x, np.full(600, 0.1), x**2])
+    assert np.isfinite(z).all()
+    assert estimator.inverse_transform(z).shape == (len(z), 3)
+    assert estimator.decode(z).shape == (len(z), estimator.taps_, 3)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda x: x.astype(np.int16),
+        lambda x: x.tolist(),
+        lambda x: x[:, None].tolist(),
+        lambda x: pd.Series(x, index=np.arange(len(x))[::-1]),
+        lambda x: pd.DataFrame({"x": x}),
+        lambda x: torch.tensor(x, dtype=torch.bfloat16, requires_grad=True),
+        lambda x: np.broadcast_to(x, x.shape),
+        lambda x: np.repeat(x[::-1], 2)[::-2],
+    ],
+)
+def test_containers_give_the_result_of_a_float_array(mlp, x, convert):
+    whole_numbers = np.round(5 * x)
+    assert_array_equal(mlp.fit_transform(convert(whole_numbers)), mlp.fit_transform(whole_numbers))
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-200, 0), (1e200, 0), (1, 1e9)])
+def test_units_of_the_series_do_not_matter(x, scale, shift):
+    model = ETDEmbedding(3)
+    assert_allclose(model.fit_transform(x * scale + shift), model.fit_transform(x), atol=1e-5)
+
+
+def test_fits_repeat_and_leave_the_global_generators_alone(estimator, x):
+    def states():
+        legacy = np.random.get_state()  # noqa: NPY002
+        return pickle.dumps((random.getstate(), legacy, torch.get_rng_state().tolist()))
+
+    before, first = states(), estimator.fit_transform(x)
+    assert_array_equal(estimator.fit_transform(x), first)
+    assert_array_equal(clone(estimator).fit_transform(x), first)
+    assert states() == before
+
+
+def test_a_misspelt_keyword_is_a_type_error(estimator):
+    with pytest.raises(TypeError, match="time_windw"):
+        type(estimator)(time_windw=5)
+
+
+def test_estimators_work_in_pipelines_and_pickles(estimator, x):
+    pipeline = make_pipeline(StandardScaler(), estimator, StandardScaler())
+    pipeline.set_params(**{f"{pipeline.steps[1][0]}__n_latent": 2})
+    z = pipeline.fit_transform(x[:, None])
+    assert z.shape[1] == 2
+    assert_array_equal(pickle.loads(pickle.dumps(pipeline)).transform(x[:, None]), z)
+
+
+def test_a_failed_fit_leaves_no_stale_model(estimator, x):
+    estimator.fit(x)
+    with pytest.raises(ValueError, match="too short"):
+        estimator.fit(x[:4])
+    with pytest.raises(NotFittedError):
+        estimator.transform(x)
+
+
+def test_chunk_size_does_not_matter(estimator, x, monkeypatch):
+    expected = estimator.fit_transform(x)
+    monkeypatch.setattr(base, "ROWS_PER_CHUNK", 37)
+    assert_allclose(estimator.transform(x), expected, atol=1e-5)
+
+
+def test_a_million_points_never_become_a_hankel_matrix(mlp):
+    x = np.sin(np.arange(10**6) / 7)
+    mlp.set_params(time_window=50).fit(x[:99])
+    tracemalloc.start()
+    try:
+        z = mlp.fit_transform(x)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(z) == 10**6 - 49
+    assert peak < 8 * x.nbytes

@@ -1,0 +1,87 @@
+import copy
+import sys
+from itertools import repeat
+
+import pytest
+import torch
+from torch import nn
+
+from fnnfast import FNNLoss, networks
+from fnnfast.training import Objective, TrainingOptions, train
+from fnnfast.training.graph import warm_up
+from fnnfast.training.monitor import Monitor
+from fnnfast.training.schedule import learning_rate_at
+from fnnfast.training.step import TrainingStep
+
+
+@pytest.fixture
+def objective():
+    network = networks.gated_autoencoder(6, 3, [8])
+    networks.initialize(network, torch.Generator().manual_seed(0))
+    penalty = FNNLoss(0.1, momentum=0.5)
+    penalty.reset(3)
+    return Objective(network, penalty)
+
+
+@pytest.fixture
+def batch():
+    generator = torch.Generator().manual_seed(1)
+    inputs, targets, noise = (torch.randn(32, n, generator=generator) for n in (6, 6, 3))
+    return inputs, targets, noise, torch.arange(32) // 2
+
+
+def test_schedule_warms_up_for_a_tenth_then_falls_as_a_cosine():
+    rates = [learning_rate_at(step, 1000, 2.0) for step in (0, 49, 99, 100, 550, 999)]
+    assert rates == pytest.approx([0.02, 1, 2, 2, 1, 0], abs=1e-4)
+
+
+def test_loop_equals_a_plain_loop_with_torchs_adam(objective, batch):
+    network, penalty = copy.deepcopy((objective.network, objective.penalty))
+    inputs, targets, noise, times = batch
+    adam, losses = torch.optim.Adam(network.parameters(), eps=1e-7), []
+    for step in range(40):
+        adam.param_groups[0]["lr"] = learning_rate_at(step, 40, 0.01)
+        latent = network.encoder(inputs)
+        loss = (network.decoder(latent + noise) - targets).square().mean() + penalty(latent, times)
+        adam.zero_grad()
+        loss.backward()
+        adam.step()
+        losses.append(loss.item())
+
+    (history,) = train(objective, repeat(batch), TrainingOptions(40, 0.01)).histories
+    torch.testing.assert_close(objective.network.state_dict(), network.state_dict())
+    assert history["step"].tolist() == list(range(2, 41, 2))
+    assert history["loss"] == pytest.approx(torch.tensor(losses).view(20, 2).mean(1), rel=1e-4)
+    assert history["penalty"].min() > 0
+
+
+def test_warm_up_leaves_no_trace(objective, batch):
+    twin, arguments = copy.deepcopy(objective), (torch.tensor(0.01), *batch)
+    warmed, cold = TrainingStep(objective, 1, False), TrainingStep(twin, 1, False)
+    warm_up(warmed, arguments)
+    for step in (warmed, cold, warmed, cold):
+        step(*arguments)
+    torch.testing.assert_close(objective.state_dict(), twin.state_dict(), rtol=0, atol=0)
+    assert torch.equal(warmed.take_loss_sums(), cold.take_loss_sums())
+
+
+def test_each_model_stops_on_its_own_and_gets_its_best_weights():
+    stacked = nn.ParameterList([torch.zeros(2)])
+    monitor = Monitor(stacked, n_models=2, patience=2)
+    for step, errors in enumerate([(3, 5), (2, 4), (4, 3), (5, 2), (1, 6), (0, 7)], start=1):
+        assert not monitor.all_stopped
+        stacked[0].data.fill_(step)
+        monitor.report(step, torch.ones(2, 2), torch.tensor(errors))
+    assert monitor.all_stopped
+    assert [len(history["step"]) for history in monitor.finish()] == [4, 6]
+    assert stacked[0].tolist() == [2, 4]
+
+
+def test_denormals_are_flushed_only_while_training(objective, batch):
+    if not torch.set_flush_denormal(False):
+        pytest.skip("this CPU cannot flush denormals")
+    seen = []
+    objective.register_forward_hook(lambda *_: seen.append(sys.float_info.min / 2))
+    train(objective, repeat(batch), TrainingOptions(1, 0.01))
+    assert seen == [0]
+    assert sys.float_info.min / 2 > 0
