@@ -31,9 +31,7 @@ class System(NamedTuple):
 SYSTEMS = (
     System("van der Pol", datasets.van_der_pol, 100, (2, 2), "tuning"),
     System("Brusselator", datasets.brusselator, 100, (2, 2), "tuning"),
-    System(
-        "Lorenz", partial(datasets.lorenz, dt=0.02, beta=8 / 3), 30, (3, 3), "tuning"
-    ),
+    System("Lorenz", partial(datasets.lorenz, dt=0.02, beta=8 / 3), 30, (3, 3), "tuning"),
     System("Rössler", partial(datasets.rossler, dt=0.2), 100, (3, 3), "tuning"),
     System("2-torus", datasets.two_torus, 100, (3, 4), "tuning"),
     System("3-torus", datasets.three_torus, 100, (4, 6), "tuning"),
@@ -48,9 +46,7 @@ SYSTEMS = (
     System("hyperchaotic Lorenz", datasets.hyperchaotic_lorenz, 10, (4, 5), "tuning"),
     System("hyperchaotic Rössler", datasets.hyperchaotic_rossler, 25, (4, 5), "tuning"),
     System("Lorenz-96, N = 5", datasets.lorenz96, 25, (4, 5), "tuning"),
-    System(
-        "Lorenz-96, N = 6", partial(datasets.lorenz96, sites=6), 5, (5, 7), "tuning"
-    ),
+    System("Lorenz-96, N = 6", partial(datasets.lorenz96, sites=6), 5, (5, 7), "tuning"),
     System("ecosystem", partial(datasets.ecosystem, dt=2), 15, (3, 5), "tuning"),
     # Two planar cycles whose observed coordinate and its rate fix the state.
     System("FitzHugh-Nagumo", datasets.fitzhugh_nagumo, 100, (2, 2), "untouched"),

@@ -39,9 +39,7 @@ def lorenz(
     Trajectory
         States (x, y, z), with x observed.
     """
-    return integrate(
-        _lorenz_equations(sigma, rho, beta), _NEAR_LORENZ, n, dt, 40, **run
-    )
+    return integrate(_lorenz_equations(sigma, rho, beta), _NEAR_LORENZ, n, dt, 40, **run)
 
 
 def stochastic_lorenz(

@@ -10,9 +10,7 @@ def van_der_pol(
     n: int = 5000, *, dt: float = 0.1, mu: float = 2.0, **run: Unpack[Run]
 ) -> Trajectory:
     """The van der Pol oscillator: ``x' = v, v' = mu (1 - x²) v - x``."""
-    return integrate(
-        lambda x, v: (v, mu * (1 - x * x) * v - x), (1.0, 1.0), n, dt, **run
-    )
+    return integrate(lambda x, v: (v, mu * (1 - x * x) * v - x), (1.0, 1.0), n, dt, **run)
 
 
 def brusselator(

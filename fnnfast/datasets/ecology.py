@@ -61,9 +61,7 @@ def ecosystem(
     Trajectory
         States are the species, then the resources.
     """
-    inflow, k, c = (
-        np.asarray(a, dtype=np.float64) for a in (supply, half_saturation, content)
-    )
+    inflow, k, c = (np.asarray(a, dtype=np.float64) for a in (supply, half_saturation, content))
     if k.ndim != 2 or c.shape != k.shape or inflow.shape != k.shape[:1]:
         raise ValueError(
             "half_saturation and content must be (resources, species) and supply (resources,), "
@@ -77,20 +75,17 @@ def ecosystem(
     )
 
     def equations(*state: float) -> list[float]:
-        species, resources = state[:n_species], state[n_species:]
-        # The scarcest resource limits growth: min R / (K + R) = 1 / (1 + max K / R).
-        births = [
-            growth * count / (1 + max(map(truediv, need, resources)))
-            for count, need in zip(species, needs, strict=True)
-        ]
-        return [
-            born - mortality * count
-            for born, count in zip(births, species, strict=True)
-        ] + [
-            turnover * (source - level) - sum(map(mul, use, births))
-            for source, level, use in zip(supplies, resources, uses, strict=True)
-        ]
+        resources = state[n_species:]
+        births, slopes = [], []
+        for i, need in enumerate(needs):
+            # The scarcest resource limits growth: min R / (K + R) = 1 / (1 + max K / R).
+            births.append(born := growth * state[i] / (1 + max(map(truediv, need, resources))))
+            slopes.append(born - mortality * state[i])
+        for j, use in enumerate(uses):
+            slopes.append(turnover * (supplies[j] - resources[j]) - sum(map(mul, use, births)))
+        return slopes
 
     near = [0.1 + (i + 1) / 100 for i in range(n_species)] + supplies
-    states = integrate(equations, near, n, dt, 1000, **run).states
+    # Each change of limiting resource is a kink, at which a tight tolerance costs many steps.
+    states = integrate(equations, near, n, dt, 1000, tolerance=1e-6, **run).states
     return Trajectory(states, states[:, observe].copy(), dt)

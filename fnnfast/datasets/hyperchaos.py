@@ -71,9 +71,7 @@ def coupled_rossler(
     """Two unsynchronised Rössler oscillators, coupled through x; their summed x is observed."""
     fast, slow = 1 + detuning, 1 - detuning
 
-    def equations(
-        x: float, y: float, z: float, u: float, v: float, w: float
-    ) -> tuple[float, ...]:
+    def equations(x: float, y: float, z: float, u: float, v: float, w: float) -> tuple[float, ...]:
         pull = coupling * (u - x)
         first = -fast * y - z + pull, fast * x + 0.2 * y, 0.2 + z * (x - 8)
         return *first, -slow * v - w - pull, slow * u + 0.2 * v, 0.2 + w * (u - 8)
@@ -95,9 +93,6 @@ def lorenz96(
         raise ValueError(f"sites must be at least 4, got {sites}")
 
     def equations(*x: float) -> list[float]:
-        return [
-            (x[i + 1 - sites] - x[i - 2]) * x[i - 1] - x[i] + forcing
-            for i in range(sites)
-        ]
+        return [(x[i + 1 - sites] - x[i - 2]) * x[i - 1] - x[i] + forcing for i in range(sites)]
 
     return integrate(equations, [forcing] * sites, n, dt, 50, **run)

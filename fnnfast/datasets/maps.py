@@ -7,9 +7,7 @@ from .solvers import Run, iterate
 from .trajectory import Trajectory
 
 
-def henon(
-    n: int = 5000, *, a: float = 1.4, b: float = 0.3, **run: Unpack[Run]
-) -> Trajectory:
+def henon(n: int = 5000, *, a: float = 1.4, b: float = 0.3, **run: Unpack[Run]) -> Trajectory:
     """The Hénon map: ``x, y -> 1 - a x² + y, b x``."""
     return iterate(lambda x, y: (1 - a * x * x + y, b * x), (0.1, 0.1), n, **run)
 

@@ -28,14 +28,10 @@ def double_pendulum(
         down and wrapped to [-π, π]. Each start has its own energy.
     """
     if min(*lengths, *masses) <= 0:
-        raise ValueError(
-            f"lengths and masses must be above 0, got {lengths} and {masses}"
-        )
+        raise ValueError(f"lengths and masses must be above 0, got {lengths} and {masses}")
     (upper, lower), share = lengths, masses[1] / sum(masses)
 
-    def equations(
-        a: float, b: float, spin_a: float, spin_b: float
-    ) -> tuple[float, ...]:
+    def equations(a: float, b: float, spin_a: float, spin_b: float) -> tuple[float, ...]:
         cos, sin = math.cos(a - b), math.sin(a - b)
         force_a = -share * lower * spin_b * spin_b * sin - gravity * math.sin(a)
         force_b = upper * spin_a * spin_a * sin - gravity * math.sin(b)
@@ -51,9 +47,7 @@ def double_pendulum(
     return _swing(states[:, :2], states[:, 2:], dt)
 
 
-def markers_to_angles(
-    markers: ArrayLike, dt: float, *, down: ArrayLike = (0, -1)
-) -> Trajectory:
+def markers_to_angles(markers: ArrayLike, dt: float, *, down: ArrayLike = (0, -1)) -> Trajectory:
     """Turn the filmed positions of a pendulum's joints into angles and angular velocities.
 
     Parameters

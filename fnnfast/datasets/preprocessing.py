@@ -7,9 +7,7 @@ from ..series.checks import as_series, check_count
 from .trajectory import Array
 
 
-def smooth(
-    x: ArrayLike, window: int = 15, order: int = 3, *, keep_every: int = 1
-) -> Array:
+def smooth(x: ArrayLike, window: int = 15, order: int = 3, *, keep_every: int = 1) -> Array:
     """Smooth with a Savitzky-Golay filter, then downsample.
 
     Parameters

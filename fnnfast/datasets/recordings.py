@@ -82,18 +82,24 @@ class Recording(Trajectory):
 
 
 def fetch_recording(
-    name: str, *, cache: str | os.PathLike[str] | None = None, base_url: str = BASE_URL
+    name: str,
+    *,
+    folder: str | os.PathLike[str] | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    base_url: str = BASE_URL,
 ) -> Recording:
     """Load one of the paper's recordings, downloading it on first use.
 
-    If the environment variable ``FNNFAST_DATA`` names a folder, the file is read
-    from there and nothing is downloaded. Either way its checksum is verified.
+    Its checksum is verified on every call.
 
     Parameters
     ----------
     name : str
         ``"pendulum"``, ``"ecg"``, ``"electricity"``, ``"geyser"`` or ``"mouse"``.
         ``"pendulum_test"`` is a second release and ``"ecg_test"`` a second patient.
+    folder : path, optional
+        Read the author's file from here, and download nothing. By default the
+        environment variable ``FNNFAST_DATA``, if it is set.
     cache : path, optional
         Where downloads are kept; by default the user's cache folder.
     base_url : str
@@ -106,23 +112,17 @@ def fetch_recording(
     import pooch
 
     if name not in RECORDINGS:
-        raise ValueError(
-            f"no recording is named {name!r}; choose from {', '.join(RECORDINGS)}"
-        )
+        raise ValueError(f"no recording is named {name!r}; choose from {', '.join(RECORDINGS)}")
     source = RECORDINGS[name]
-    if folder := os.environ.get("FNNFAST_DATA"):
+    if folder := folder or os.environ.get("FNNFAST_DATA"):
         path = Path(folder).expanduser() / source.file
         if not path.is_file():
-            raise FileNotFoundError(f"FNNFAST_DATA is set, but {path} does not exist")
+            raise FileNotFoundError(f"the offline folder (folder= or FNNFAST_DATA) lacks {path}")
         if pooch.file_hash(path) != source.sha256:
-            raise ValueError(
-                f"{path} is damaged: its SHA256 checksum is not {source.sha256}"
-            )
+            raise ValueError(f"{path} is damaged: its SHA256 checksum is not {source.sha256}")
     else:
         url = f"{base_url.rstrip('/')}/{source.file}"
-        path = pooch.retrieve(
-            url, source.sha256, source.file, cache or pooch.os_cache("fnnfast")
-        )
+        path = pooch.retrieve(url, source.sha256, source.file, cache or pooch.os_cache("fnnfast"))
     table = np.loadtxt(path, delimiter=",", ndmin=2)
     # The author's multichannel files have one row per channel.
     states = np.ascontiguousarray(table.T if len(table) < table.shape[1] else table)

@@ -32,6 +32,7 @@ def integrate(
     n: int,
     dt: float,
     settle: float = 100.0,
+    tolerance: float = 1e-8,
     *,
     seed: Seed = 0,
     start: ArrayLike | None = None,
@@ -51,6 +52,8 @@ def integrate(
         Time between samples. The solver picks its own steps.
     settle : float
         Time that a random start needs to reach the attractor.
+    tolerance : float
+        The solver's relative and absolute error per step.
     seed : int, SeedSequence or None
         Picks the random start.
     start : array_like, optional
@@ -65,14 +68,17 @@ def integrate(
     from scipy.integrate import ODEintWarning, odeint
 
     check_sampling(n, dt)
-    state, transient = _begin(
-        near, settle, np.random.default_rng(seed), start, transient
-    )
+    state, transient = _begin(near, settle, np.random.default_rng(seed), start, transient)
     times = np.r_[0.0, transient + dt * np.arange(n)]
     try:
         with warnings.catch_warnings(action="error", category=ODEintWarning):
             states = odeint(
-                lambda s, _: equations(*s.tolist()), state, times, mxstep=1_000_000
+                lambda s, _: equations(*s.tolist()),
+                state,
+                times,
+                rtol=tolerance,
+                atol=tolerance,
+                mxstep=1_000_000,
             )
     except (ODEintWarning, OverflowError) as error:
         raise _diverged() from error
@@ -102,9 +108,7 @@ def integrate_noisy(
 
     def advance(*point: float) -> Sequence[float]:
         current: Sequence[float] = point
-        for kicks in rng.normal(
-            0, noise * math.sqrt(step), (substeps, len(point))
-        ).tolist():
+        for kicks in rng.normal(0, noise * math.sqrt(step), (substeps, len(point))).tolist():
             terms = zip(current, equations(*current), kicks, strict=True)
             current = [value + step * slope + kick for value, slope, kick in terms]
         return current

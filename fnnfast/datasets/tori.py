@@ -53,9 +53,7 @@ def two_torus(n: int = 5000, *, seed: Seed = 0, dt: float = 0.2) -> Trajectory:
 
 def three_torus(n: int = 5000, *, seed: Seed = 0, dt: float = 0.2) -> Trajectory:
     """:func:`two_torus` plus ``0.6 cos (1 + √2)t``."""
-    return _sum_of_cosines(
-        (1, _GOLDEN_RATIO, 1 + math.sqrt(2)), (1, 0.8, 0.6), n, dt, seed
-    )
+    return _sum_of_cosines((1, _GOLDEN_RATIO, 1 + math.sqrt(2)), (1, 0.8, 0.6), n, dt, seed)
 
 
 def langford(
@@ -79,7 +77,5 @@ def _sum_of_cosines(
 ) -> Trajectory:
     check_sampling(n, dt)
     phases = np.random.default_rng(seed).uniform(0, 2 * np.pi, len(frequencies))
-    circles = amplitudes * np.exp(
-        1j * (phases + np.outer(dt * np.arange(n), frequencies))
-    )
+    circles = amplitudes * np.exp(1j * (phases + np.outer(dt * np.arange(n), frequencies)))
     return Trajectory(circles.view(np.float64), circles.real.sum(axis=1), dt)

@@ -69,8 +69,6 @@ def splits(
         The ``train``, ``validation`` and ``test`` trajectories.
     """
     if parameters.keys() & {"start", "start_time"}:
-        raise ValueError(
-            "splits picks three different starts itself: do not pass a start"
-        )
+        raise ValueError("splits picks three different starts itself: do not pass a start")
     seeds = np.random.SeedSequence(seed).spawn(3)
     return Splits(*(system(n, seed=child, **parameters) for child in seeds))

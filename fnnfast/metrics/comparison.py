@@ -51,13 +51,7 @@ def compare(
         "nn": partial(neighbor_score, seed=seed),
         "dim": dimension_score,
     }
-    keys = (
-        [scores]
-        if isinstance(scores, str)
-        else list(scorers if scores is None else scores)
-    )
+    keys = [scores] if isinstance(scores, str) else list(scorers if scores is None else scores)
     if unknown := [key for key in keys if key not in scorers]:
-        raise ValueError(
-            f"no score is named {unknown[0]!r}; choose from {', '.join(scorers)}"
-        )
+        raise ValueError(f"no score is named {unknown[0]!r}; choose from {', '.join(scorers)}")
     return {key: scorers[key](truth, embedding) for key in keys}

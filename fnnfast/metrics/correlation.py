@@ -62,9 +62,7 @@ def correlation_dimension(
     CorrelationDimension
     """
     if len(quantiles) != 2 or not 0 < quantiles[0] < quantiles[1] <= 1:
-        raise ValueError(
-            f"quantiles must be (low, high), 0 < low < high <= 1, not {quantiles}"
-        )
+        raise ValueError(f"quantiles must be (low, high), 0 < low < high <= 1, not {quantiles}")
     original = as_series(points, "points")
     cloud = as_cloud(original, "points")
     fit = _fit(cloud[sample_rows(len(cloud), max_rows, seed)], quantiles, "points")
@@ -127,9 +125,7 @@ def correlation_sum(points: ArrayLike, radius: ArrayLike) -> Array:
     return (tree.count_neighbors(tree, radii) - tree.n) / (tree.n * (tree.n - 1))
 
 
-def _fit(
-    cloud: Array, quantiles: tuple[float, float], name: str
-) -> CorrelationDimension:
+def _fit(cloud: Array, quantiles: tuple[float, float], name: str) -> CorrelationDimension:
     counts = _pair_histogram(cloud)
     bins = np.flatnonzero(counts)
     bins = bins[_lower_edges(bins) >= _COINCIDENT]
@@ -143,14 +139,10 @@ def _fit(
     ranks = sums * below[-1]
     at = np.searchsorted(below, ranks) - 1
     if at[0] == at[-1]:
-        raise ValueError(
-            f"{name} has collapsed to a few points: its closest pairs are equally far"
-        )
+        raise ValueError(f"{name} has collapsed to a few points: its closest pairs are equally far")
     low, high = _lower_edges(bins[at]), _lower_edges(bins[at] + 1)
     radii = np.sqrt(low + (high - low) * (ranks - below[at]) / counts[bins[at]])
-    return CorrelationDimension(
-        float(np.polyfit(np.log(radii), np.log(sums), 1)[0]), radii, sums
-    )
+    return CorrelationDimension(float(np.polyfit(np.log(radii), np.log(sums), 1)[0]), radii, sums)
 
 
 def _pair_histogram(cloud: Array) -> NDArray[np.int64]:

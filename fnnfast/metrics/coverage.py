@@ -34,9 +34,7 @@ def neighbor_score(
     joined = np.zeros(n, dtype=np.int64)
     for block in np.array_split(np.arange(n), min(n, 1 + n * n // BLOCK_PAIRS)):
         # A pair is shared from the larger of its two ranks on, so one sort serves every k.
-        joined += np.bincount(
-            np.maximum(_ranks(y, block), _ranks(z, block)).ravel(), minlength=n
-        )
+        joined += np.bincount(np.maximum(_ranks(y, block), _ranks(z, block)).ravel(), minlength=n)
     k = np.arange(1, n - 1)
     shared, chance = np.cumsum(joined[k]) / n, k**2 / (n - 1)
     return float(np.mean((shared - chance) / (k - chance)))

@@ -7,9 +7,7 @@ from .clouds import row_count
 from .procrustes import aligned_clouds
 
 
-def dtw_score(
-    truth: ArrayLike, embedding: ArrayLike, *, max_rows: int | None = 1000
-) -> float:
+def dtw_score(truth: ArrayLike, embedding: ArrayLike, *, max_rows: int | None = 1000) -> float:
     """Score ``1 - DTW(r Z P, Y) / Σ|y_i|``, with Euclidean distance as the cost of a step.
 
     Parameters
@@ -31,9 +29,5 @@ def dtw_score(
     y, aligned = (cloud[: row_count(len(cloud), max_rows)] for cloud in clouds)
     baseline = np.linalg.norm(y, axis=1).sum()
     if baseline == 0:
-        raise ValueError(
-            f"truth stays at its centre for its first {len(y)} rows: raise max_rows"
-        )
-    return float(
-        1 - dtw_ndim.distance_fast(aligned, y, inner_dist="euclidean") / baseline
-    )
+        raise ValueError(f"truth stays at its centre for its first {len(y)} rows: raise max_rows")
+    return float(1 - dtw_ndim.distance_fast(aligned, y, inner_dist="euclidean") / baseline)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..series.checks import check_count
-from .clouds import Array, as_clouds, sample_rows
+from .clouds import Array, as_cloud, as_clouds, sample_rows
 
 MAX_ROWS = 2000
 # Ripser works in float32, so a shorter-lived loop is rounding.
@@ -33,27 +33,26 @@ def homology_score(
         At most 1. If the truth has no loops, 1 when the embedding has none either,
         and otherwise 0.
     """
-    if check_count(max_rows, "max_rows") > MAX_ROWS:
-        raise ValueError(
-            f"max_rows must be at most {MAX_ROWS} for homology, not {max_rows}"
-        )
-    y, z = as_clouds(truth, embedding)
-    rows = sample_rows(len(y), max_rows, seed)
-    true_loops, loops = _loops(y[rows]), _loops(z[rows])
-    if not len(true_loops):
-        return float(not len(loops))
-
-    from persim import wasserstein
-
-    return float(
-        1 - wasserstein(true_loops, loops) / wasserstein(true_loops, np.empty((0, 2)))
-    )
+    return diagram_score(*(loop_diagram(c, max_rows, seed) for c in as_clouds(truth, embedding)))
 
 
-def _loops(cloud: Array) -> Array:
-    """Birth and death of each loop in the Vietoris-Rips filtration."""
+def loop_diagram(points: ArrayLike, max_rows: int = 400, seed: int = 0) -> Array:
+    """Return the birth and death of each loop of a cloud scaled to total variance 1."""
     from ripser import ripser
     from scipy.spatial.distance import cdist
 
+    if check_count(max_rows, "max_rows") > MAX_ROWS:
+        raise ValueError(f"max_rows must be at most {MAX_ROWS} for homology, not {max_rows}")
+    cloud = as_cloud(points, "points")
+    cloud = cloud[sample_rows(len(cloud), max_rows, seed)]
     diagram = ripser(cdist(cloud, cloud), maxdim=1, distance_matrix=True)["dgms"][1]
     return diagram[diagram[:, 1] - diagram[:, 0] > _MIN_LIFETIME]
+
+
+def diagram_score(true_loops: Array, loops: Array) -> float:
+    """Return :func:`homology_score` from two results of :func:`loop_diagram`."""
+    from persim import wasserstein
+
+    if not len(true_loops):
+        return float(not len(loops))
+    return float(1 - wasserstein(true_loops, loops) / wasserstein(true_loops, np.empty((0, 2))))

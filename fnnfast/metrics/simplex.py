@@ -138,9 +138,7 @@ def _skill(
     usable = len(z) - longest
     errors = np.zeros(len(horizons))
     for rows, nearest in _neighbors(z[:usable], k, theiler):
-        errors += [
-            np.sum((y[h:][nearest].mean(axis=1) - y[h:][rows]) ** 2) for h in horizons
-        ]
+        errors += [np.sum((y[h:][nearest].mean(axis=1) - y[h:][rows]) ** 2) for h in horizons]
     skill = 1 - errors / usable / y.var(axis=0).sum()
     return skill if np.ndim(horizon) else float(skill[0])
 
@@ -150,9 +148,7 @@ def _neighbors(z: Array, k: int, theiler: int) -> Iterator[tuple[Indices, Indice
     from scipy.spatial import KDTree
 
     tree = KDTree(z, leafsize=32, balanced_tree=False)
-    pending = (
-        tree.indices
-    )  # in tree order, so that successive queries touch the same leaves
+    pending = tree.indices  # in tree order, so that successive queries touch the same leaves
     always_enough = k + 2 * theiler + 1
     width = min(2 * k + 1, always_enough)
     # Few rows have many neighbours inside the window, so only those get a wider search.

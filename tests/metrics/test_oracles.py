@@ -1,0 +1,96 @@
+"""Each score against a slow version written straight from its formula."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial import procrustes
+from scipy.spatial.distance import cdist, pdist
+
+from fnnfast import metrics
+
+quick = settings(max_examples=15, deadline=None, derandomize=True)
+
+
+@st.composite
+def clouds(draw):
+    """Two related random walks, so that neighbours in time are close."""
+    rng = np.random.default_rng(draw(st.integers(0, 1000)))
+    n, d, width = draw(st.integers(70, 110)), draw(st.integers(1, 4)), draw(st.integers(1, 5))
+    y = rng.normal(size=(n, d)).cumsum(axis=0)
+    return y + 50, 3 * y @ rng.normal(size=(d, width)) + rng.normal(size=(n, width))
+
+
+def padded(cloud):
+    return np.c_[cloud, np.zeros((len(cloud), 5 - cloud.shape[1]))]
+
+
+@quick
+@given(clouds())
+def test_procrustes(pair):
+    y, z = pair
+    _, fitted, disparity = procrustes(padded(y), padded(z))
+    assert metrics.procrustes_score(y, z) == pytest.approx(1 - disparity**0.5)
+    expected = fitted * np.linalg.norm(y - y.mean(axis=0)) + padded(y).mean(axis=0)
+    d = y.shape[1]
+    np.testing.assert_allclose(metrics.procrustes_align(y, z)[:, :d], expected[:, :d])
+
+
+@quick
+@given(clouds())
+def test_dtw(pair):
+    y, z = (cloud[:40] for cloud in procrustes(*map(padded, pair))[:2])
+    total = np.full((41, 41), np.inf)
+    total[0, 0] = 0
+    for (i, j), cost in np.ndenumerate(cdist(y, z)):
+        total[i + 1, j + 1] = cost + min(total[i, j], total[i, j + 1], total[i + 1, j])
+    expected = 1 - total[-1, -1] / np.linalg.norm(y, axis=1).sum()
+    assert metrics.dtw_score(*pair, max_rows=40) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("n", [3, 40, 270])
+def test_neighbor_coverage(n):
+    y, noise = np.random.default_rng(n).normal(size=(2, n, 3))
+    a, b = (cdist(cloud, cloud).argsort(axis=1)[:, 1:].tolist() for cloud in (y, y + noise))
+    terms = []
+    for k in range(1, n - 1):
+        shared = np.mean([len(set(p[:k]).intersection(q[:k])) for p, q in zip(a, b, strict=True)])
+        terms.append((shared - k * k / (n - 1)) / (k - k * k / (n - 1)))
+    assert metrics.neighbor_score(y, y + noise) == pytest.approx(np.mean(terms))
+
+
+def slow_simplex(y, z, horizon, k, theiler, usable):
+    distances, t = cdist(z[:usable], z[:usable]), np.arange(usable)
+    distances[abs(t - t[:, None]) <= theiler] = np.inf
+    forecast = y[distances.argsort(axis=1)[:, :k] + horizon].mean(axis=1)
+    return 1 - ((forecast - y[t + horizon]) ** 2).sum(axis=1).mean() / y.var(axis=0).sum()
+
+
+@quick
+@given(clouds(), st.integers(0, 20), st.integers(0, 20))
+def test_simplex(pair, horizon, theiler):
+    y, z = pair
+    expected = slow_simplex(y, z, horizon, z.shape[1] + 1, theiler, len(y) - horizon)
+    assert metrics.simplex_score(y, z, horizon, theiler=theiler) == pytest.approx(expected)
+
+
+@quick
+@given(clouds())
+def test_forecast_skill_at_several_horizons(pair):
+    y, z = pair
+    expected = [slow_simplex(y / y.std(axis=0), z, h, 3, 9, len(y) - 9) for h in (1, 9, 4)]
+    with_constant = np.c_[y, np.full(len(y), 0.1)]
+    np.testing.assert_allclose(
+        metrics.forecast_skill(with_constant, z, [1, 9, 4], neighbors=3), expected
+    )
+
+
+@pytest.mark.parametrize(("n", "scale"), [(300, 1e-9), (777, 1.0), (1000, 1e9)])
+def test_correlation_curve(n, scale):
+    points = scale * (np.random.default_rng(n).normal(size=(n, 3)) + 1000)
+    sums = np.geomspace(0.005, 0.1, 12)
+    radii = np.quantile(pdist(points), sums)
+    found = metrics.correlation_dimension(points, quantiles=(0.005, 0.1))
+    np.testing.assert_allclose(found.radii, radii, rtol=3e-3)
+    np.testing.assert_allclose(metrics.correlation_sum(points, found.radii), found.sums, rtol=0.01)
+    assert found.dimension == pytest.approx(np.polyfit(np.log(radii), np.log(sums), 1)[0], rel=2e-3)
