@@ -10,6 +10,7 @@ from fnnfast.embeddings.projection import ProjectionEmbedding, moments, principa
 from fnnfast.series.checks import Series, check_count, check_number
 
 KERNELS = ("cosine", "laplacian", "linear", "poly", "rbf")
+MAX_LANDMARKS = 4096  # the fit is cubic in their number
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -27,7 +28,7 @@ class ETDEmbedding(ProjectionEmbedding):
     gamma : float, optional
         The kernel's coefficient; by default 1 / (time_window * channels).
     n_landmarks : int
-        The windows that the kernel is evaluated against. With all windows it is exact.
+        The windows that the kernel is evaluated against, at most 4096. With all it is exact.
     random_state : int, numpy generator or None
         Seeds the landmarks and the sparse solver.
 
@@ -55,6 +56,8 @@ class ETDEmbedding(ProjectionEmbedding):
 
     def _choose_landmarks(self, trajectories: list[Series]) -> None:
         count = check_count(self.n_landmarks, "n_landmarks", check_count(self.n_latent, "n_latent"))
+        if count > MAX_LANDMARKS:
+            raise ValueError(f"n_landmarks must be at most {MAX_LANDMARKS}, not {count}")
         windows = np.concatenate(list(self._window_chunks(trajectories, 8 * count + 1000)))
         order = np.random.default_rng(as_seed(self.random_state)).permutation(len(windows))
         self.landmarks_ = windows[order[:count]]

@@ -4,7 +4,7 @@ import pytest
 import fnnfast
 
 NETWORKS = ["FNN", "MLP", "LSTM", "Causal", "Linear"]
-CLASSICAL = {"ETD": {}, "TICA": {}, "ICA": {"max_iter": 1000}, "Delay": {"delay": 4}}
+CLASSICAL = {"ETD": {}, "TICA": {}, "ICA": {}, "Delay": {"delay": 4}}
 
 
 def quick_estimator(name):

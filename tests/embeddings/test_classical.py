@@ -87,6 +87,7 @@ def test_delay_embedding_warns_about_noise():
         (ETDEmbedding(11), "only 10 features"),
         (ETDEmbedding(kernel="gauss"), "kernel must be"),
         (ETDEmbedding(kernel="rbf", sparse=True), "cannot be combined"),
+        (ETDEmbedding(kernel="rbf", n_landmarks=10**5), "at most 4096"),
         (TICAEmbedding(time_lag=0), "time_lag"),
         (DelayEmbedding(2, delay=0), "delay"),
     ],

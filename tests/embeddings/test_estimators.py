@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from fnnfast import DelayEmbedding, ETDEmbedding, MLPEmbedding
 from fnnfast.embeddings import base
 
-pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded")
+pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded", "ignore:FastICA")
 
 
 def test_one_row_per_full_window():

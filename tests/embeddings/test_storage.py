@@ -11,7 +11,7 @@ from torch import nn
 import fnnfast
 from fnnfast.embeddings import storage
 
-pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded")
+pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded", "ignore:FastICA")
 
 
 @pytest.fixture

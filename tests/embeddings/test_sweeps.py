@@ -9,10 +9,8 @@ import fnnfast
 from fnnfast import FNNLoss, L1Reg, sweep
 from fnnfast.embeddings import SweepResult
 
-pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded")
 
-
-@pytest.mark.filterwarnings("error:There is a performance drop")
+@pytest.mark.filterwarnings("error:There is a performance drop", "ignore:nothing unfolded")
 def test_a_batched_sweep_equals_single_fits(network_estimator, x):
     model = network_estimator.set_params(latent_regularizer=FNNLoss(1, momentum=0.5), patience=1)
     result = sweep(model, x, strengths=[0, 0.5], seeds=[3, 4], batched=True)
