@@ -36,7 +36,6 @@ def read_recording(
     several: bool = False,
     decimal: str | None = None,
     transpose: bool = False,
-    option: str = "--column",
 ) -> Recording:
     """Read the named columns or, with none named, the signal (every signal, if `several`)."""
     try:
@@ -46,9 +45,9 @@ def read_recording(
         if clocks:
             table, numbers = _without_spacers(table, numbers, numbers[clocks[0]])
         chosen = [_find(table, name) for name in columns]
-        chosen = chosen or _signals(table, numbers, clocks, several, option)
+        chosen = chosen or _signals(table, numbers, clocks, several)
         if len(set(chosen)) < len(chosen):
-            raise ValueError(f"{option} names the same column twice")
+            raise ValueError("--column names the same column twice")
         _check_cells(table, numbers, chosen)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
@@ -121,13 +120,16 @@ def _without_spacers(
 
 
 def _jumps(times: NDArray[np.float64]) -> NDArray[np.bool_]:
-    steps = np.diff(times)
-    usual = np.nanmedian(steps)
-    return np.abs(steps - usual) > 0.75 * abs(usual)
+    usual = _usual_step(times)
+    return np.abs(np.diff(times) - usual) > 0.75 * abs(usual)
+
+
+def _usual_step(times: NDArray[np.float64]) -> float:
+    return float(np.median(np.diff(times[np.isfinite(times)])))
 
 
 def _signals(
-    table: Table, numbers: list[NDArray[np.float64]], clocks: list[int], several: bool, option: str
+    table: Table, numbers: list[NDArray[np.float64]], clocks: list[int], several: bool
 ) -> list[int]:
     numeric = [i for i, values in enumerate(numbers) if np.isfinite(values).any()]
     varying = [i for i in numeric if np.nanmin(numbers[i]) < np.nanmax(numbers[i])]
@@ -135,7 +137,7 @@ def _signals(
     if not signals:
         raise ValueError(
             "no column looks like a signal: each is text, constant, or runs one way like a clock; "
-            f"choose with {option} from {_listing(table, range(len(numbers)))}"
+            f"choose with --column from {_listing(table, range(len(numbers)))}"
         )
     named_like_clocks = any(
         CLOCK_NAME.fullmatch(_without_unit(table.names[i]))
@@ -143,7 +145,7 @@ def _signals(
         if table.names[i] != "T"
     )
     if named_like_clocks or (len(signals) > 1 and not several):
-        raise ValueError(f"choose with {option} from the columns {_listing(table, signals)}")
+        raise ValueError(f"choose with --column from the columns {_listing(table, signals)}")
     return signals
 
 
@@ -167,7 +169,7 @@ def _check_cells(table: Table, numbers: list[NDArray[np.float64]], chosen: list[
 
 
 def _warn_if_uneven(table: Table, column: int, times: NDArray[np.float64]) -> None:
-    usual, uneven = np.nanmedian(np.diff(times)), _jumps(times)
+    usual, uneven = _usual_step(times), _jumps(times)
     if usual < 0 and CLOCK_NAME.fullmatch(_without_unit(table.names[column])):
         message = "runs backwards, and rows are taken in the order of the file"
     elif usual > 0 and uneven.any():

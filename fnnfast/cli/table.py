@@ -54,7 +54,10 @@ def read_table(path: Path, *, decimal: str | None = None, transpose: bool = Fals
     if text is None or "\0" in str(text):
         raise ValueError("not a text file; save it as CSV or .npy")
     plain = unicodedata.normalize("NFKC", str(text)).replace("\N{MINUS SIGN}", "-")
-    return _read_text(plain, decimal, transpose)
+    try:
+        return _read_text(plain, decimal, transpose)
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise ValueError(f"not an even table ({error})") from None
 
 
 def _read_array(path: Path, transpose: bool) -> Table:
@@ -72,9 +75,9 @@ def _read_array(path: Path, transpose: bool) -> Table:
 
 
 def _read_text(text: str, decimal: str | None, transpose: bool) -> Table:
-    lines = re.split(r"\r*\n|\r", text.rstrip(SEPARATORS + '"\r\n\x1a'))
-    if lines[-1].count('"') % 2:
-        lines[-1] += '"'
+    lines = re.split(r"\r{0,2}\n|\r", text.rstrip("\x1a"))
+    while lines and (lines[-1].startswith(COMMENTS) or not lines[-1].strip(SEPARATORS + '"')):
+        lines.pop()
     sample = _sample(lines)
     separator = find_separator(sample, lines[: min(SAMPLE_LINES, len(lines) // 2)], decimal)
 
@@ -114,6 +117,9 @@ def _read_text(text: str, decimal: str | None, transpose: bool) -> Table:
         na_values=[""],
         low_memory=False,
     )
+    if len(cells) != len(rows):
+        row = next((row for row in rows if lines[row - 1].count('"') % 2), rows[0])
+        raise ValueError(f"row {row} opens a quote that it does not close")
     uneven = cells.pop(width).notna().to_numpy()
     if separator == " ":  # a missing cell would shift the rest to the left
         uneven = uneven | (cells[0].notna() & cells[width - 1].isna()).to_numpy()
@@ -123,12 +129,12 @@ def _read_text(text: str, decimal: str | None, transpose: bool) -> Table:
 
 
 def _sample(lines: list[str]) -> list[str]:
-    """Take lines from the end, where no title or header can mislead."""
-    tail = [line for line in lines[-4 * SAMPLE_LINES :] if re.search(r"\d", line)]
-    tail = [line for line in tail if not line.startswith(COMMENTS)]
-    if not tail:
-        raise ValueError("holds no numbers" if len(lines) < SAMPLE_LINES else "ends in no numbers")
-    return tail[len(tail) // 2 :][-SAMPLE_LINES:]
+    """Take lines from all over the second half, where no title or header can mislead."""
+    spread = lines[:: 1 + len(lines) // (4 * SAMPLE_LINES)]
+    spread = [line for line in spread if re.search(r"\d", line) and not line.startswith(COMMENTS)]
+    if not spread:
+        raise ValueError("holds no numbers")
+    return spread[len(spread) // 2 :]
 
 
 def _check_orientation(n_rows: int, n_columns: int) -> None:

@@ -130,28 +130,30 @@ def _first_minimum(
     lags: list[int], values: list[float], correlation_at: Callable[[int], float], *, final: bool
 ) -> int | None:
     """Locate the valley of the curve so far, once it is clear that it is no mere wiggle."""
-    curve = np.array(values[1:])
-    lowest, lag_of_lowest = curve.min(), lags[1 + int(curve.argmin())]
+    delays, curve = np.array(lags[1:]), np.array(values[1:])
+    lowest, best = curve.min(), int(delays[curve.argmin()])
     tolerance = VALLEY_DEPTH * (curve[0] - lowest)
-    depth = np.maximum(lowest + tolerance - curve, 0)
-    entry = lags[1 + int(np.argmax(curve <= lowest + tolerance))]
-    # A shallow valley, such as Lorenz's, may end soon after its lowest point.
-    climbed_out = curve[-1] > lowest + tolerance / 2 and (
-        final or lags[-1] >= LOOK_AHEAD * entry + 1
-    )
-    if not (climbed_out or lags[-1] >= LOOK_AHEAD * lag_of_lowest + 1):
-        return None
-    if lowest > MIN_FALL * curve[0] and (
-        correlation_at(lag_of_lowest) > MIN_FALL * correlation_at(1)
-    ):
-        return None
-    if lowest < INDEPENDENT * curve[0] or not depth.any():
-        return entry  # the curve has died away, and waiting longer gains nothing
+    entry = int(delays[np.argmax(curve <= lowest + tolerance)])
     dips = 1 + np.flatnonzero((curve[1:-1] < curve[:-2]) & (curve[1:-1] <= curve[2:]))
-    if 0 < len(dips) <= 2 and curve[dips[0]] <= lowest + 2 * tolerance:
-        return lags[1 + dips[0]]  # a smooth curve, whose first minimum can be trusted
+    smooth = 0 < len(dips) <= 2 and curve[dips[0]] <= lowest + 2 * tolerance
+
+    outlasted = lags[-1] >= LOOK_AHEAD * best + 1
+    climbing = curve[-1] > lowest + 0.4 * tolerance
+    wide = lags[-1] >= LOOK_AHEAD * entry + 1
+    # Lorenz's first minimum can be a slight dip at the far end of a shelf.
+    level = np.interp(best / LOOK_AHEAD, delays, curve) < lowest + 3 * tolerance
+    shelf = smooth and level and curve[-1] > curve[-2] > curve[-3]
+    if not (outlasted or (climbing and (wide or shelf or final))):
+        return None
+    if lowest > MIN_FALL * curve[0] and correlation_at(best) > MIN_FALL * correlation_at(1):
+        return None
+
+    if lowest < INDEPENDENT * curve[0] or not tolerance:
+        return entry  # the curve has died away, and waiting longer gains nothing
+    if smooth:
+        return int(delays[dips[0]])
     # A rough floor's lowest point moves with the noise; its centre does not.
-    return round(np.average(lags[1:], weights=depth))
+    return round(np.average(delays, weights=np.maximum(lowest + tolerance - curve, 0)))
 
 
 def _information_function(channels: NDArray[np.uint8]) -> Callable[[int], float]:

@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 
 import numpy as np
@@ -53,7 +54,7 @@ SAME_AS_CLEAN = {
     "title and no header": "My recording of 3 May\n" + BODY,
     "title over one column": "My recording, day 2\nvolts\n" + SINGLE,
     "units": "time,volts\ns,mV\n" + BODY,
-    "comments": "# made by numpy\n# time,volts\n" + BODY + "# end\n",
+    "comments": "# made by numpy\n# time,volts\n" + BODY + "\n# end\n",
     "no header": BODY,
     "one column": SINGLE,
     "pandas index": ",0\n" + "".join(f"{i},{x}\n" for i, x in enumerate(X)),
@@ -159,6 +160,7 @@ FAULTS = [
     (with_line(CLEAN, 12, "1.0").replace(",", " "), "row 12 does not have 2 cells"),
     (DATED + "Mean,0.3\n", "row 42 has 'Mean'"),
     (CLEAN + "end of file\n", "row 42 has 'end of file'"),
+    (with_line(with_line(THREE, 5, '3,1,"'), 9, '7,1,"'), "row 5 opens a quote"),
     (THREE, "--column from the columns volts, y$"),
     ("time\n" + "\n".join(map(str, range(40))), "no column looks like a signal"),
     ("time\n" + SINGLE, "--column from the columns time"),
@@ -172,6 +174,16 @@ FAULTS = [
 def test_faults_are_located(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+@pytest.mark.filterwarnings("ignore:column")
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.integers(0, 120), st.integers(0, 30), st.text('01.,;-e \t"#x\n', max_size=12))
+def test_damage_gives_numbers_or_a_plain_error(tmp_path_factory, start, length, noise):
+    path = tmp_path_factory.getbasetemp() / "damaged.csv"
+    path.write_text(CLEAN[:start] + noise + CLEAN[start + length : 150])
+    with contextlib.suppress(ValueError):
+        assert np.isfinite(read_recording(path, ["2"]).values).all()
 
 
 def test_bad_column_choices(read):
