@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _scores() -> list[str]:
-    return [*(name for name in metrics.__all__ if name.endswith("_score")), "compare"]
+    return [*(name for name in dir(metrics) if name.endswith("_score")), "compare"]
 
 
 def _score_row(
@@ -60,7 +60,7 @@ def _score_row(
 def _correlation_rows(points: Array, clock: Callable[..., float]) -> list[dict[str, object]]:
     ours = partial(metrics.correlation_dimension, points)
     sums = ours().sums
-    methods = {
+    methods: dict[str, Callable[[], float]] = {
         "full distance matrix": partial(_full_matrix_dimension, points, sums),
         "fnnfast, all rows": lambda: ours(max_rows=None).dimension,
         "fnnfast, default subsample": lambda: ours().dimension,

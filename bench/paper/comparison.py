@@ -77,7 +77,7 @@ def _scores(results: pd.DataFrame, paper: pd.DataFrame) -> pd.DataFrame:
 def _gallery(results: pd.DataFrame, setup: Setup) -> str:
     figure, axes = panels(len(SIMULATORS), 1 + len(MODELS), (1.7, 1.7))
     for row, system in zip(axes, SIMULATORS, strict=True):
-        view = {"Lorenz": [0, 2], "pendulum": [2, 3]}.get(system, [0, 1])
+        view = [2, 3] if system == "pendulum" else [0, 1]  # a plane with the observed coordinate
         draw_orbit(row[0], true_states(system, setup)[:KEPT_ROWS, view], system, "k")
         firsts = results[results.task == system].drop_duplicates("model")
         for ax, result in zip(row[1:], firsts.itertuples(), strict=True):

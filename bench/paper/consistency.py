@@ -39,7 +39,7 @@ def report(results: pd.DataFrame, setup: Setup) -> str:
     figure, axes = panels(len(results) // columns, columns, (1.5, 1.6))
     for ax, result in zip(axes.flat, results.itertuples(), strict=True):
         color = "C0" if result.model == "LSTM" else "C3"
-        draw_orbit(ax, aligned("Lorenz", setup, result)[:, [0, 2]], result.model, color)
+        draw_orbit(ax, aligned("Lorenz", setup, result), result.model, color)
     note = (
         f"Lorenz, {len(results) // 2} seeds: the median score between two replicates, with its "
         "quartiles. The paper gives the median and its standard error."

@@ -66,7 +66,8 @@ def _penalty(name: str, strength: float | None, default: FNNLoss) -> Penalty | N
     if not name or strength == 0:
         return None
     if name == "FNN":
-        return FNNLoss(**default.settings() | {"strength": strength})
+        settings: dict[str, Any] = {**default.settings(), "strength": strength}
+        return FNNLoss(**settings)
     return {"L1": L1Reg, "fixed": FixedWeights}[name](strength)
 
 

@@ -12,9 +12,9 @@ _SCORE_QUANTILES = (0.005, 0.1)
 _CURVE_POINTS = 12
 # A float's leading bits are its logarithm: dropping the rest leaves 256 bins per octave.
 _DROPPED_BITS = 44
-_BINS = 1 << (63 - _DROPPED_BITS)
-# Squared distances under this share of the variance are repeats of one point.
-_COINCIDENT = 1e-12
+# At unit variance, squared distances under the first bound are repeats of one point,
+# and none reaches the second.
+_FIRST_BIN, _BINS = np.array([1e-12, 1e18]).view(np.int64) >> _DROPPED_BITS
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,14 +121,13 @@ def correlation_sum(points: ArrayLike, radius: ArrayLike) -> Array:
     if tree.n < 2:
         raise ValueError("points has too few rows: a pair needs 2")
     if not (radii >= 0).all():
-        raise ValueError(f"radius must be at least 0, not {radius}")
+        raise ValueError(f"radius must be at least 0, not {radius!r}")
     return (tree.count_neighbors(tree, radii) - tree.n) / (tree.n * (tree.n - 1))
 
 
 def _fit(cloud: Array, quantiles: tuple[float, float], name: str) -> CorrelationDimension:
     counts = _pair_histogram(cloud)
-    bins = np.flatnonzero(counts)
-    bins = bins[_lower_edges(bins) >= _COINCIDENT]
+    bins = _FIRST_BIN + np.flatnonzero(counts[_FIRST_BIN:])
     below = np.r_[0, np.cumsum(counts[bins])]
     if below[-1] * quantiles[0] < 1:
         raise ValueError(
@@ -148,7 +147,7 @@ def _fit(cloud: Array, quantiles: tuple[float, float], name: str) -> Correlation
 def _pair_histogram(cloud: Array) -> NDArray[np.int64]:
     """Count every pair's squared distance into logarithmic bins, a block at a time."""
     n, norms = len(cloud), np.square(cloud).sum(axis=1)
-    # |a - b|² = |a|² - 2 a·b + |b|² as one product; its rounding is below _COINCIDENT.
+    # |a - b|² = |a|² - 2 a·b + |b|² as one product; its rounding stays under the first bin.
     left, right = np.c_[-2 * cloud, norms, np.ones(n)], np.c_[cloud, np.ones(n), norms]
     counts = np.zeros(_BINS, dtype=np.int64)
     height = min(n, max(8, BLOCK_PAIRS // n))

@@ -12,6 +12,8 @@ from bench.paper import classification, models
 from bench.paper.attractors import attractor_task, mean_quality
 from bench.paper.fits import Setup
 
+pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded", "ignore:the windows have rank")
+
 
 @pytest.fixture
 def run_paper(tmp_path, monkeypatch):
