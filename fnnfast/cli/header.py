@@ -17,6 +17,7 @@ def find_header(rows: Iterable[Row], typical: list[Row]) -> tuple[list[str], int
     """
     columns = list(zip(*typical, strict=True))
     numeric = [i for i, cells in enumerate(columns) if _mostly(NUMBER, cells)]
+    numeric = numeric or [i for i, cells in enumerate(columns) if any(map(NUMBER.fullmatch, cells))]
     if not numeric:
         raise ValueError(f"has no column of plain numbers; a typical row holds {typical[-1]}")
     # Keeps "rate, 100" from passing for a row that starts with a date.
