@@ -144,7 +144,7 @@ def false_neighbors(result: "DimensionEstimate | Any", *, ax: Axes | None = None
     if is_estimate:
         ax.axhline(result.threshold, color=GREY, linestyle=":", linewidth=1)
         if result.dimension is not None:
-            _mark(ax, result.dimension, fractions[result.dimension - 1], "dimension")
+            _mark(ax, result.dimension, fractions[result.dimension - 1], "dimension", "left")
     ax.set(xlabel="Dimension", ylabel="False neighbours", ylim=(-0.03, 1))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -156,7 +156,7 @@ def mutual_information(result: "DelayEstimate", *, ax: Axes | None = None) -> Ax
     ax = _axes(ax)
     ax.plot(result.mutual_information, color=BLUE)
     if result.delay is not None:
-        _mark(ax, result.delay, result.mutual_information[result.delay], "delay")
+        _mark(ax, result.delay, result.mutual_information[result.delay], "delay", "center")
     ax.set(xlabel="Delay (samples)", ylabel="Mutual information (nats)")
     ax.set_ylim(bottom=0)
     ax.margins(x=0)
@@ -228,6 +228,8 @@ def _solid_axes(ax: Any) -> Any:
     return ax
 
 
-def _mark(ax: Axes, x: int, y: float, name: str) -> None:
+def _mark(ax: Axes, x: int, y: float, name: str, align: str) -> None:
     ax.plot(x, y, "o", color=ORANGE, markersize=7, zorder=3, clip_on=False)
-    ax.annotate(f"{name} {x}", (x, y), xytext=(2, 10), textcoords="offset points", color=ORANGE)
+    ax.annotate(
+        f"{name} {x}", (x, y), xytext=(0, 10), textcoords="offset points", color=ORANGE, ha=align
+    )

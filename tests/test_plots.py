@@ -68,7 +68,7 @@ def test_estimates_mark_their_answers(lorenz):
     np.testing.assert_array_equal(curve.get_ydata(), delay.mutual_information)
     assert mark.get_xdata() == [delay.delay]
 
-    dimension = fnnfast.estimate_dimension(lorenz.observed, threshold=0.05)
+    dimension = fnnfast.estimate_dimension(lorenz.observed, 4, threshold=0.05)
     curve, _, mark = plots.false_neighbors(dimension).lines
     np.testing.assert_array_equal(curve.get_xydata().T, [range(1, 11), dimension.false_fractions])
     assert mark.get_xdata() == [dimension.dimension]

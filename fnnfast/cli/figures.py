@@ -73,14 +73,12 @@ def demo(truth: NDArray[Any], z: NDArray[Any], dt: float) -> Figure:
     ax.set_title("One measured variable of the Lorenz system, against time", fontsize=12)
 
     panels = {
-        "The true attractor, which the model never sees": truth,
-        f"Rebuilt from $x$ alone, in {z.shape[1]} learned units": z,
+        "The true attractor, which the model never sees": truth[:, ::2],
+        f"Rebuilt from $x$ alone, in {z.shape[1]} learned units": _facing_the_wings(z, x),
     }
     for left, (title, cloud) in zip((0.04, 0.53), panels.items(), strict=True):
         ax = figure.add_axes((left, 0.02, 0.45, 0.6))
-        plots.attractor(
-            _facing_the_wings(cloud, x), color=x, ax=ax, linewidth=0.45, **style
-        ).set_axis_off()
+        plots.attractor(cloud, color=x, ax=ax, linewidth=0.45, **style).set_axis_off()
         ax.set_title(title, fontsize=12)
     return figure
 

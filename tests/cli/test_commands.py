@@ -56,7 +56,7 @@ def is_a_picture(path):
 
 @pytest.mark.filterwarnings("ignore:nothing unfolded")
 def test_embed_writes_what_the_estimator_returns(succeed, lorenz):
-    printed = succeed("embed x.csv -o z.csv --steps 20 --plot z.png")
+    printed = succeed("embed x.csv -o z.csv --steps 20 --horizon 3 --plot z.png")
     model = fnnfast.FNNEmbedding(n_steps=20, random_state=0)
     expected = model.fit_transform(lorenz.observed)
     written = pd.read_csv("z.csv", index_col="sample")
@@ -87,8 +87,8 @@ def test_one_unit_can_be_drawn(succeed):
 
 
 def test_dimension(succeed, lorenz):
-    printed = succeed("dimension x.csv --threshold 0.05 --plot curves.png")
-    expected = fnnfast.estimate_dimension(lorenz.observed, threshold=0.05)
+    printed = succeed("dimension x.csv --delay 4 --threshold 0.05 --plot curves.png")
+    expected = fnnfast.estimate_dimension(lorenz.observed, 4, threshold=0.05)
     assert re.search(
         rf"delay: +{expected.delay} .*dimension: +{expected.dimension}\n", printed, re.S
     )

@@ -161,7 +161,7 @@ FAULTS = [
     (DATED + "Mean,0.3\n", "row 42 has 'Mean'"),
     (CLEAN + "end of file\n", "row 42 has 'end of file'"),
     (with_line(with_line(THREE, 5, '3,1,"'), 9, '7,1,"'), "row 5 opens a quote"),
-    ("1\n(2)\n(3)\n" * 9, r"row 2 has '\(2\)'"),
+    ("1\n(2)\n(3)\n4\n(5)\n" * 9, r"row 2 has '\(2\)'"),
     (THREE, "--column from the columns volts, y$"),
     ("time\n" + "\n".join(map(str, range(40))), "no column looks like a signal"),
     ("time\n" + SINGLE, "--column from the columns time"),

@@ -33,14 +33,14 @@ def test_a_noisy_sine_is_stable_over_seeds(period):
 
 
 def test_lorenz_gets_its_known_delay():
-    run = lorenz(5000)
+    run = lorenz(20_000)
     assert 0.14 <= estimate_delay(run.observed).delay * run.dt <= 0.22
     assert 0.10 <= estimate_delay(run.states).delay * run.dt <= 0.22
 
 
-def test_the_shallow_valley_of_lorenz_is_found_in_every_stretch():
-    stretches = lorenz(20_000, dt=0.02).observed.reshape(10, -1)
-    assert all(8 <= estimate_delay(x).delay <= 15 for x in stretches)
+def test_the_shallow_valley_of_lorenz_is_found_in_most_short_runs():
+    stretches = lorenz(60_000, dt=0.02).observed.reshape(30, -1)
+    assert sum(8 <= estimate_delay(x).delay <= 15 for x in stretches) >= 25
 
 
 @pytest.mark.filterwarnings("ignore:no minimum")

@@ -10,7 +10,7 @@ from fnnfast.series import estimate_delay, estimate_dimension
 
 @pytest.fixture(scope="module")
 def lorenz_run():
-    return lorenz(3000)
+    return lorenz(12_000)
 
 
 def kennel_by_full_matrix(x, delay, n_dimensions, theiler):
