@@ -1,0 +1,84 @@
+// A packet as one SIMD vector, as wide as the instruction set that this is compiled for.
+#pragma once
+
+#include "search/common.hpp"
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+namespace fnn::cpu {
+namespace {
+
+#ifdef __AVX512F__
+constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
+constexpr int kVectorBytes = 32;
+#else
+constexpr int kVectorBytes = 16;
+#endif
+
+template <class T, class Integer>
+struct SimdLanes {
+  static constexpr int kWidth = kVectorBytes / sizeof(T);
+  static constexpr int kThreads = 1;
+  static constexpr int kChunk = kVectorBytes == 64 ? 16 : 8;  // Half of the registers.
+  static constexpr bool kStoresAreCheap = true;               // Cheaper than a branch.
+
+  using Real = T;
+  typedef T Vector __attribute__((vector_size(kVectorBytes)));
+  typedef Integer Bits __attribute__((vector_size(kVectorBytes)));
+  typedef double Times __attribute__((vector_size(kWidth * sizeof(double))));
+
+  static FNN_INLINE int thread() { return 0; }
+  static FNN_INLINE Vector splat(T value) { return value - Vector{}; }
+  static FNN_INLINE Bits bits(Vector value) { return (Bits)value; }
+  static FNN_INLINE Vector from_bits(Bits value) { return (Vector)value; }
+  static FNN_INLINE Vector convert(Bits value) { return __builtin_convertvector(value, Vector); }
+  static FNN_INLINE Bits ones(Bits mask) { return -mask; }
+  static FNN_INLINE Vector min(Vector a, Vector b) { return lesser(a, b); }
+  static FNN_INLINE Vector max(Vector a, Vector b) { return greater(a, b); }
+  static FNN_INLINE int packet_max(int value) { return value; }
+
+  template <class X>
+  static FNN_INLINE X& lanes(X& vector) {
+    return vector;
+  }
+
+  static FNN_INLINE bool any(Bits mask) {
+#ifdef __AVX512F__
+    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
+#elif defined(__AVX2__)
+    return _mm256_movemask_ps((__m256)mask) != 0;
+#elif defined(__SSE2__)
+    return _mm_movemask_ps((__m128)mask) != 0;
+#elif defined(__aarch64__)
+    return vmaxvq_u32((uint32x4_t)mask) != 0;
+#else
+    Integer all = 0;
+    for (int lane = 0; lane < kWidth; ++lane) all |= mask[lane];
+    return all != 0;
+#endif
+  }
+
+  // Narrowing keeps the signs, and spares compilers a comparison wider than a register.
+  static FNN_INLINE Bits within(const Times& times, double time, double window) {
+    return (__builtin_convertvector((times - time) - window, Vector) <= 0) &
+           (__builtin_convertvector((times - time) + window, Vector) >= 0);
+  }
+
+  // Each thread has its own totals.
+  static FNN_INLINE void add_total(int64_t* total, Bits counts) {
+    Integer sum = 0;
+    for (int lane = 0; lane < kWidth; ++lane) sum += counts[lane];
+    *total += sum;
+  }
+};
+
+using FloatLanes = SimdLanes<float, int32_t>;
+using DoubleLanes = SimdLanes<double, int64_t>;
+
+}  // namespace
+}  // namespace fnn::cpu

@@ -1,0 +1,39 @@
+// What Python asks of a back end. Addresses are on the host or the GPU, as the back end is.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace fnn {
+
+enum class Criterion { kennel, paper, gilpin };
+
+struct Batch {
+  const void* z;        // (models, rows, units)
+  const double* times;  // (models, rows), or null
+  bool is_double;
+  int64_t models;
+  int rows;
+  int units;
+};
+
+// Either `counts` is set, or `distances` and `indices` are.
+struct Request {
+  int k;
+  double theiler;
+  int begin;  // Rows begin..end are the queries.
+  int end;
+
+  int64_t* counts = nullptr;  // (models, units): all pairs, then the false ones of each unit
+  Criterion criterion = Criterion::kennel;
+  double rtol = 0;
+  double atol = 0;
+
+  void* distances = nullptr;  // (models, units, queries, k)
+  int64_t* indices = nullptr;
+};
+
+// Whether to build spatial trees; unset leaves the choice to the back end.
+using Pruning = std::optional<bool>;
+
+}  // namespace fnn

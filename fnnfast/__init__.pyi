@@ -1,0 +1,30 @@
+from . import compat as compat
+from . import datasets as datasets
+from . import metrics as metrics
+from . import plots as plots
+from . import series as series
+from .embeddings import AutoencoderEmbedding as AutoencoderEmbedding
+from .embeddings import CausalEmbedding as CausalEmbedding
+from .embeddings import DelayEmbedding as DelayEmbedding
+from .embeddings import ETDEmbedding as ETDEmbedding
+from .embeddings import FNNEmbedding as FNNEmbedding
+from .embeddings import ICAEmbedding as ICAEmbedding
+from .embeddings import LinearEmbedding as LinearEmbedding
+from .embeddings import LSTMEmbedding as LSTMEmbedding
+from .embeddings import MLPEmbedding as MLPEmbedding
+from .embeddings import TICAEmbedding as TICAEmbedding
+from .embeddings import load as load
+from .embeddings import sweep as sweep
+from .losses import DeCov as DeCov
+from .losses import FNNLoss as FNNLoss
+from .losses import L1Reg as L1Reg
+from .losses import L2Reg as L2Reg
+from .losses import false_fractions as false_fractions
+from .losses import fnn_loss as fnn_loss
+from .neighbors import backend_info as backend_info
+from .neighbors import prefix_distances as prefix_distances
+from .neighbors import prefix_neighbors as prefix_neighbors
+from .series import estimate_delay as estimate_delay
+from .series import estimate_dimension as estimate_dimension
+
+__version__: str

@@ -1,0 +1,106 @@
+"""Which back end serves a tensor."""
+
+import functools
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+import torch  # Before the extension, so that both use torch's OpenMP runtime.
+
+# isort: split
+import _fnnfast
+
+INSTRUCTION_SETS = tuple(_fnnfast.instruction_sets())  # Best first.
+
+
+class Choices(NamedTuple):
+    fallback: bool = False
+    instruction_set: str = INSTRUCTION_SETS[0]
+    pruning: bool | None = None
+
+
+choices = ContextVar("fnnfast_choices", default=Choices())  # noqa: B039 (immutable)
+
+
+@contextmanager
+def using(
+    *, fallback: bool = False, instruction_set: str | None = None, pruning: bool | None = None
+) -> Iterator[None]:
+    """Override the automatic choices inside a ``with`` block. Results stay the same.
+
+    Parameters
+    ----------
+    fallback
+        Use the chunked torch code on every device.
+    instruction_set
+        One of ``backend_info()["instruction_sets"]``.
+    pruning
+        True always builds spatial trees, and False always searches by brute force.
+    """
+    instruction_set = instruction_set or INSTRUCTION_SETS[0]
+    if instruction_set not in INSTRUCTION_SETS:
+        raise ValueError(
+            f"instruction_set must be one of {INSTRUCTION_SETS} here, not {instruction_set!r}"
+        )
+    token = choices.set(Choices(fallback, instruction_set, pruning))
+    try:
+        yield
+    finally:
+        choices.reset(token)
+
+
+def has_kernels(z: torch.Tensor) -> bool:
+    if choices.get().fallback:
+        return False
+    return z.is_cpu or (z.is_cuda and _cuda_ready(z.get_device()))
+
+
+@functools.cache
+def _cuda_ready(device: int) -> bool:
+    obstacle = _cuda_obstacle(device)
+    if obstacle:
+        warnings.warn(
+            f"fnnfast uses its slower torch fallback on cuda:{device}: {obstacle}",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+    return not obstacle
+
+
+def _cuda_obstacle(device: int) -> str:
+    """Why the CUDA kernels cannot run on a device, with the cure; empty if they can."""
+    if torch.version.hip:
+        return "there are no ROCm kernels"
+    if not _fnnfast.cuda_version:
+        return "fnnfast was built without CUDA; put nvcc on PATH and reinstall it"
+    if not torch.cuda.is_available():
+        return "torch sees no GPU; it needs one, a driver and a CUDA build of torch"
+    with torch.cuda.device(device):
+        error = _fnnfast.cuda_probe()
+    return error and (
+        f"{error}; update the driver for CUDA {_fnnfast.cuda_version}, "
+        "or reinstall fnnfast with an nvcc that suits this driver and GPU"
+    )
+
+
+def backend_info() -> dict[str, Any]:
+    """Say what will run the neighbour search.
+
+    Returns
+    -------
+    dict
+        ``instruction_set`` in use, the ``instruction_sets`` this CPU offers, ``threads``
+        (torch's count), ``cuda_built`` (the toolkit's version, or None), ``cuda`` (whether the
+        kernels run on the current GPU) and ``cuda_reason``.
+    """
+    obstacle = _cuda_obstacle(torch.cuda.current_device() if torch.cuda.is_available() else 0)
+    return {
+        "instruction_set": choices.get().instruction_set,
+        "instruction_sets": INSTRUCTION_SETS,
+        "threads": torch.get_num_threads() if _fnnfast.has_openmp else 1,
+        "cuda_built": _fnnfast.cuda_version or None,
+        "cuda": not obstacle,
+        "cuda_reason": obstacle or f"the kernels run on {torch.cuda.get_device_name()}",
+    }

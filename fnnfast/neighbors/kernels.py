@@ -1,0 +1,89 @@
+"""The compiled back ends. Tensors go in as addresses, so the extension needs no libtorch.
+
+Here, as in the fallback, `z` is (..., B, L): leading axes are separate models.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+# isort: split
+import _fnnfast
+
+from .backends import choices
+
+
+def false_counts(
+    z: Tensor,
+    times: Tensor | None,
+    k: int,
+    theiler: float,
+    begin: int,
+    end: int,
+    criterion: int,
+    rtol: float,
+    atol: float,
+) -> Tensor:
+    counts = z.new_empty((*z.shape[:-2], z.shape[-1]), dtype=torch.int64)
+    request = _fnnfast.Request(k, theiler, begin, end)
+    request.count_into(counts.data_ptr(), criterion, rtol, atol)
+    _search(request, z, times)
+    return counts
+
+
+def neighbors(
+    z: Tensor, times: Tensor | None, k: int, theiler: float, queries: int
+) -> tuple[Tensor, Tensor]:
+    distances = z.new_empty((*z.shape[:-2], z.shape[-1], queries, k))
+    indices = torch.empty_like(distances, dtype=torch.int64)
+    request = _fnnfast.Request(k, theiler, 0, queries)
+    request.list_into(distances.data_ptr(), indices.data_ptr())
+    _search(request, z, times)
+    return distances, indices
+
+
+def distances(z: Tensor) -> Tensor:
+    z = z.contiguous()
+    out = z.new_empty((*z.shape[:-1], *z.shape[-2:]))
+    if z.is_cpu:
+        _fnnfast.cpu_distances(_batch(z), out.data_ptr(), torch.get_num_threads())
+    else:
+        with torch.cuda.device(z.device):
+            _fnnfast.cuda_distances(_batch(z), out.data_ptr(), _stream())
+    return out
+
+
+def _search(request: _fnnfast.Request, z: Tensor, times: Tensor | None) -> None:
+    z = z.contiguous()
+    if times is not None:
+        if not times.is_floating_point():
+            times = times.long()
+            times = times - times[..., :1]  # Nanosecond clocks do not fit a double.
+        times = times.double().contiguous()
+    batch = _batch(z, times)
+    chosen = choices.get()
+    if z.is_cpu:
+        threads = torch.get_num_threads()
+        _fnnfast.cpu_search(batch, request, chosen.pruning, chosen.instruction_set, threads)
+        return
+    with torch.cuda.device(z.device):
+        size = _fnnfast.cuda_scratch_bytes(batch, request, chosen.pruning)
+        scratch = z.new_empty(size, dtype=torch.uint8)
+        _fnnfast.cuda_search(batch, request, chosen.pruning, scratch.data_ptr(), _stream())
+
+
+def _batch(z: Tensor, times: Tensor | None = None) -> _fnnfast.Batch:
+    *models, rows, units = z.shape
+    is_double = z.dtype == torch.float64
+    # The operators are reachable through torch.ops, past the checks of the public functions.
+    if not is_double and z.dtype != torch.float32:
+        raise TypeError(f"z must be float32 or float64, not {z.dtype}")
+    if times is not None and (times.shape != z.shape[:-1] or times.device != z.device):
+        raise ValueError("times must have one value for each row of z, on its device")
+    times_address = 0 if times is None else times.data_ptr()
+    return _fnnfast.Batch(z.data_ptr(), times_address, is_double, math.prod(models), rows, units)
+
+
+def _stream() -> int:
+    return torch.cuda.current_stream().cuda_stream

@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("needs an NVIDIA GPU")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    if not os.environ.get("FNNFAST_DATA"):
+        pytest.skip("FNNFAST_DATA does not name a folder of recordings")
+    return Path(os.environ["FNNFAST_DATA"]).resolve()
