@@ -1,0 +1,18 @@
+"""Penalties on a batch of latent vectors."""
+
+from .fnn import FNNLoss, fnn_loss
+from .fractions import false_fractions
+from .penalties import DeCov, L1Reg, L2Reg, Penalty, decov_loss, l1_loss, l2_loss
+
+__all__ = [
+    "DeCov",
+    "FNNLoss",
+    "L1Reg",
+    "L2Reg",
+    "Penalty",
+    "decov_loss",
+    "false_fractions",
+    "fnn_loss",
+    "l1_loss",
+    "l2_loss",
+]

@@ -1,0 +1,32 @@
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def torchrun(script, *arguments):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    done = subprocess.run(
+        [sys.executable, *launcher, f"--master-port={port}", ROOT / script, *arguments],
+        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"},
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_two_ranks_match_one_process():
+    output = torchrun("tests/support/two_ranks.py")
+    assert "rank 0 agrees" in output
+    assert "rank 1 agrees" in output
+
+
+def test_the_example_runs():
+    assert "variance of each unit" in torchrun("examples/train_ddp.py", "--steps=3")
