@@ -1,0 +1,34 @@
+"""Batches of latent vectors to time the loss on."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import fnnfast
+
+KINDS = ("gaussian", "trained", "trained-4d", "tied", "equal")
+
+
+def latents(kind: str, rows: int, units: int) -> Tensor:
+    """A seeded float32 batch. The trained kinds come from a real fit, dead units included."""
+    generator = torch.Generator().manual_seed(0)
+    if kind.startswith("trained"):
+        system = "lorenz" if kind == "trained" else "hyperchaotic_lorenz"
+        model = _fitted(system, units)
+        series = getattr(fnnfast.datasets, system)(max(2 * rows, 20_000), seed=1).observed
+        series = (series - model.mean_) / model.scale_
+        windows = torch.from_numpy(series).float().unfold(0, model.window_, 1)[:, :: model.lag_]
+        with torch.no_grad():
+            chosen = torch.randperm(len(windows), generator=generator)[:rows]
+            return model.network_.cpu().encoder(windows[chosen])
+    z = torch.randn(rows, units, generator=generator)
+    return {"gaussian": z, "tied": z.round(), "equal": torch.full_like(z, np.pi)}[kind]
+
+
+@functools.cache
+def _fitted(system: str, units: int) -> Any:
+    series = getattr(fnnfast.datasets, system)(10_000).observed
+    return fnnfast.FNNEmbedding(units, verbose=False).fit(series)
