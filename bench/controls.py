@@ -4,7 +4,6 @@ import torch
 from torch import Tensor
 
 from fnnfast.losses import Penalty
-from fnnfast.losses.activity import WeightedActivity
 
 
 class FixedWeights(Penalty):
@@ -18,5 +17,5 @@ class FixedWeights(Penalty):
         self.free_units = free_units
 
     def forward(self, z: Tensor) -> Tensor:
-        weights = torch.arange(z.shape[-1], device=z.device) >= self.free_units
-        return WeightedActivity.apply(z.float(), weights.float(), self.strength, True)
+        norms = torch.linalg.vector_norm(z[:, self.free_units :].float(), dim=0)
+        return self.strength / len(z) ** 0.5 * norms.sum()

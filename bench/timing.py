@@ -10,7 +10,7 @@ from pathlib import Path
 
 def best_time(fn: Callable[[], object], budget: float = 1.0) -> float:
     """Seconds for the fastest call of `fn`, repeated until `budget` seconds are spent."""
-    times = []
+    times: list[float] = []
     deadline = time.perf_counter() + budget
     while not times or time.perf_counter() < deadline:
         start = time.perf_counter()

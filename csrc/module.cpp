@@ -24,7 +24,10 @@ void check(const Batch& batch, const Request& request) {
   const bool k = request.k >= 1 && request.k < batch.rows && request.k <= 1 << 18;
   const bool queries =
       0 <= request.begin && request.begin <= request.end && request.end <= batch.rows;
-  if (!(sizes && k && queries)) throw std::invalid_argument("z, k or the queries are out of range");
+  const bool weighable =
+      !request.weighing.loss || (batch.models == 1 && request.begin < request.end);
+  if (!(sizes && k && queries && weighable))
+    throw std::invalid_argument("z, k or the queries are out of range");
 }
 
 }  // namespace
@@ -46,6 +49,12 @@ PYBIND11_MODULE(_fnnfast, module) {
              request.criterion = Criterion(criterion);
              request.rtol = rtol;
              request.atol = atol;
+           })
+      .def("weigh_into",
+           [](Request& request, double strength, double cutoff, uintptr_t loss, uintptr_t fractions,
+              uintptr_t slopes) {
+             request.weighing = {strength, cutoff, pointer(loss), pointer(fractions),
+                                 pointer(slopes)};
            })
       .def("list_into", [](Request& request, uintptr_t distances, uintptr_t indices) {
         request.distances = pointer(distances);

@@ -17,6 +17,15 @@ struct Batch {
   int units;
 };
 
+// Set for a batch of one model whose loss is wanted along with its counts.
+struct Weighing {
+  double strength;
+  double cutoff;
+  void* loss;
+  void* fractions;  // (units)
+  void* slopes;     // (units): the gradient is z times these.
+};
+
 // Either `counts` is set, or `distances` and `indices` are.
 struct Request {
   int k;
@@ -28,6 +37,7 @@ struct Request {
   Criterion criterion = Criterion::kennel;
   double rtol = 0;
   double atol = 0;
+  Weighing weighing = {};
 
   void* distances = nullptr;  // (models, units, queries, k)
   int64_t* indices = nullptr;

@@ -1,6 +1,7 @@
 // Compiled once for each instruction set, with FNN_KERNELS naming the table that it defines.
 #include "cpu/kernel.hpp"
 
+#include "cpu/lane_scan.hpp"
 #include "cpu/lanes.hpp"
 #include "search/k_nearest.hpp"
 #include "search/nearest.hpp"
@@ -9,35 +10,52 @@
 namespace fnn::cpu {
 namespace {
 
-template <class Lanes, template <class> class Collector, class T = typename Lanes::Real>
-void search_with(const Workspace<Lanes>& workspace, const Job<T>& job, const Pass<T>& pass,
-                 int begin, int end) {
-  // In many dimensions the boxes skip nothing. Then they are only tried now and again.
-  constexpr int kRetryAfter = 7;
-  int without_boxes = 0;
-  for (int number = begin; number < end; ++number) {
-    const Packet<Lanes> packet(workspace, job, pass, number);
-    Collector<Lanes> collector(packet);
-    if (!pass.tree.first_leaf || without_boxes-- > 0) {
-      traverse_all(packet, collector, {});
-    } else {
-      const bool futile = traverse_tree(packet, collector, {}) > 0.95 * pass.tree.leaves;
-      without_boxes = futile && job.request.k == 1 ? kRetryAfter : 0;
+// Returns the share of brute force's work that the boxes left.
+template <class Lanes>
+double search_nearest(const Packet<Lanes>& packet, Nearest<Lanes>& nearest) {
+  int scans = 0;
+  traverse_tree(packet, {}, [&](int leaf, Need need) {
+    const int count = __builtin_popcount(need.lanes);
+    scans += count;
+    if (count == Lanes::kWidth) return scan_leaf(packet, nearest, leaf, need.depth);
+    for (uint32_t lanes = need.lanes; lanes; lanes &= lanes - 1) {
+      scan_for_lane(packet, __builtin_ctz(lanes), leaf, need);
     }
-    collector.report();
-  }
+  });
+  return double(scans) / Lanes::kWidth / packet.tree.leaves;
 }
 
 template <class Lanes, class T = typename Lanes::Real>
 void search(const Batch& batch, const Job<T>& job, const Pass<T>& pass, int begin, int end,
             void* memory) {
+  // In many dimensions the boxes skip too little. Then they are only tried now and again.
+  constexpr double kFutileShare = 0.55;
+  constexpr int kRetryAfter = 7;
   Arena arena(memory);
   const int prefixes = pass.prefixes.last - pass.prefixes.first;
   const Workspace<Lanes> workspace(arena, 0, batch, job.request, prefixes);
-  if (job.request.k == 1) {
-    search_with<Lanes, Nearest>(workspace, job, pass, begin, end);
-  } else {
-    search_with<Lanes, KNearest>(workspace, job, pass, begin, end);
+  int without_boxes = 0;
+  for (int number = begin; number < end; ++number) {
+    const Packet<Lanes> packet(workspace, job, pass, number);
+    const bool brute = !pass.tree.first_leaf || without_boxes-- > 0;
+    if (job.request.k == 1) {
+      Nearest<Lanes> nearest(packet);
+      if (brute) {
+        traverse_all(packet, nearest, {});
+      } else if (search_nearest(packet, nearest) > kFutileShare) {
+        without_boxes = kRetryAfter;
+      }
+      nearest.report();
+    } else {
+      KNearest<Lanes> nearest(packet);
+      if (brute) {
+        traverse_all(packet, nearest, {});
+      } else {
+        traverse_tree(packet, {},
+                      [&](int leaf, Need need) { scan_leaf(packet, nearest, leaf, need.depth); });
+      }
+      nearest.report();
+    }
   }
 }
 

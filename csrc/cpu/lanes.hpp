@@ -5,8 +5,6 @@
 
 #ifdef __SSE2__
 #include <immintrin.h>
-#elif defined(__aarch64__)
-#include <arm_neon.h>
 #endif
 
 namespace fnn::cpu {
@@ -47,21 +45,23 @@ struct SimdLanes {
     return vector;
   }
 
-  static FNN_INLINE bool any(Bits mask) {
+  // A bit for each lane that is set.
+  static FNN_INLINE uint32_t which(Bits mask) {
 #ifdef __AVX512F__
-    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
+    return sizeof(T) == 4 ? _mm512_movepi32_mask((__m512i)mask)
+                          : _mm512_movepi64_mask((__m512i)mask);
 #elif defined(__AVX2__)
-    return _mm256_movemask_ps((__m256)mask) != 0;
+    return sizeof(T) == 4 ? _mm256_movemask_ps((__m256)mask) : _mm256_movemask_pd((__m256d)mask);
 #elif defined(__SSE2__)
-    return _mm_movemask_ps((__m128)mask) != 0;
-#elif defined(__aarch64__)
-    return vmaxvq_u32((uint32x4_t)mask) != 0;
+    return sizeof(T) == 4 ? _mm_movemask_ps((__m128)mask) : _mm_movemask_pd((__m128d)mask);
 #else
-    Integer all = 0;
-    for (int lane = 0; lane < kWidth; ++lane) all |= mask[lane];
-    return all != 0;
+    uint32_t set = 0;
+    for (int lane = 0; lane < kWidth; ++lane) set |= mask[lane] & 1 << lane;
+    return set;
 #endif
   }
+
+  static FNN_INLINE bool any(Bits mask) { return which(mask) != 0; }
 
   // Narrowing keeps the signs, and spares compilers a comparison wider than a register.
   static FNN_INLINE Bits within(const Times& times, double time, double window) {

@@ -2,21 +2,26 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
 #include "search/moments.hpp"
 #include "search/tree.hpp"
 
 namespace fnn::cpu {
-inline double tune(const char* n, double d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
+
+// Units with over a hundredth of the largest variance.
+inline int live_units(const std::vector<Moments>& moments, int rows) {
+  double largest = 0;
+  for (const Moments& unit : moments) largest = std::max(largest, unit.spread(rows));
+  return int(std::ranges::count_if(
+      moments, [&](const Moments& unit) { return unit.spread(rows) > largest / 100; }));
 }
 
-inline bool pruning_wins(const Batch& batch, const Request& request) {
+inline bool pruning_wins(const Batch& batch, const Request& request,
+                         const std::vector<Moments>& moments) {
   const int queries = request.end - request.begin;
-  return request.k == 1 ? queries >= 800 : queries >= 64 && batch.rows >= 256;
+  if (request.k > 1) return queries >= 64 && batch.rows >= 256;
+  return batch.rows >= 400 && queries >= (live_units(moments, batch.rows) <= 6 ? 192 : 800);
 }
 
 // The edge of a leaf's box, if `leaves` equal boxes tiled a cloud of these deviations.
@@ -35,7 +40,7 @@ inline double leaf_edge(const std::vector<double>& descending, double leaves) {
 // overlap would cost more than another tree.
 inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
                                     const std::vector<Moments>& moments) {
-  const double kLargestOverlap = tune("OV", 16);
+  const double kLargestOverlap = batch.rows < 2000 ? 64 : 10;
   constexpr int kMostTrees = 5;
   const int steps = step_count(batch, request);
   const double leaves = std::max(1.0, double(batch.rows) / std::max(kLeafRows, request.k));

@@ -9,6 +9,7 @@
 #include "cpu/kd_order.hpp"
 #include "cpu/kernel.hpp"
 #include "cpu/plan.hpp"
+#include "search/weigh.hpp"
 
 namespace fnn::cpu {
 namespace {
@@ -126,7 +127,7 @@ class Search {
 #pragma omp for schedule(dynamic)
     for (size_t i = 0; i < stages_.size(); ++i) {
       const Stage& stage = stages_[i];
-      KdOrder<T>(job_, stage.pass.tree, stage.keys).build(tune("GR", kernel_.packet_queries));
+      KdOrder<T>(job_, stage.pass.tree, stage.keys).build(kernel_.packet_queries);
     }
   }
 
@@ -189,20 +190,22 @@ void search_models(const Batch& batch, const Request& request, Pruning pruning,
                    const Kernel<T>& kernel, int threads) {
   if (request.counts) std::fill_n(request.counts, batch.models * batch.units, 0);
   if (request.begin == request.end) return;
-  const bool spatial = pruning.value_or(pruning_wins(batch, request));
   threads = threads_for(double(request.end - request.begin) * batch.rows * batch.units, threads);
 
   std::vector<T> far(batch.units);
   for (int64_t model = 0; model < batch.models; ++model) {
     const Job<T> job(batch, request, model, far.data());
     const std::vector<Moments> moments = measure_units(job);
-    if (!measure_prefixes(moments.data(), batch, request, far.data())) {
-      for (int64_t i = 0; !request.counts && i < job.list_size(); ++i) job.write_entry(i, NAN, -1);
-      continue;
+    const bool usable = measure_prefixes(moments.data(), batch, request, far.data());
+    if (usable) {
+      const bool spatial = pruning.value_or(pruning_wins(batch, request, moments));
+      const auto runs = spatial ? plan_trees(batch, request, moments)
+                                : std::vector<Span>{{0, step_count(batch, request)}};
+      Search<T>(batch, job, kernel, runs, spatial, threads).run();
+    } else if (!request.counts) {
+      for (int64_t i = 0; i < job.list_size(); ++i) job.write_entry(i, NAN, -1);
     }
-    const auto runs = spatial ? plan_trees(batch, request, moments)
-                              : std::vector<Span>{{0, step_count(batch, request)}};
-    Search<T>(batch, job, kernel, runs, spatial, threads).run();
+    if (request.weighing.loss) weigh(job, moments.data(), usable);
   }
 }
 

@@ -29,6 +29,7 @@ struct WarpLanes {
   static FNN_INLINE Bits ones(bool mask) { return mask; }
   static FNN_INLINE T min(T a, T b) { return std::fmin(a, b); }
   static FNN_INLINE T max(T a, T b) { return std::fmax(a, b); }
+  static FNN_INLINE uint32_t which(bool mask) { return mask; }
   static FNN_INLINE bool any(bool mask) { return mask; }
   static FNN_INLINE int packet_max(int value) { return warp_max(value); }
 

@@ -5,6 +5,7 @@
 #include "search/k_nearest.hpp"
 #include "search/nearest.hpp"
 #include "search/traverse.hpp"
+#include "search/weigh.hpp"
 
 namespace fnn::cuda {
 namespace {
@@ -34,7 +35,8 @@ struct SearchPackets {
       const Packet<Lanes> packet(workspace(share.part), job, pass, int(task % plan.packets));
       Collector collector(packet);
       if (plan.spatial) {
-        traverse_tree(packet, collector, share);
+        traverse_tree(packet, share,
+                      [&](int leaf, Need need) { scan_leaf(packet, collector, leaf, need.depth); });
       } else {
         traverse_all(packet, collector, share);
       }
@@ -48,6 +50,13 @@ struct SearchPackets {
       if (share.part == 0) collector.report();
     }
   }
+};
+
+template <class T>
+struct Weigh {
+  Plan<T> plan;
+
+  FNN_INLINE void operator()(int64_t) const { weigh(plan.job(0), plan.moments, plan.usable[0]); }
 };
 
 template <class T>
@@ -79,6 +88,7 @@ void run(const Plan<T>& plan, void* stream) {
   } else {
     launch(SearchPackets<T, false>{plan}, plan.blocks, kWarp, stream);
   }
+  if (plan.request.weighing.loss) for_each(1, Weigh<T>{plan}, stream);
 }
 
 }  // namespace

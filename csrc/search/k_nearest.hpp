@@ -74,9 +74,11 @@ class KNearest {
   }
 
   FNN_FUNCTION void tighten(int m) const {
+    const int before = packet_.held[m];
     lower_bound(m, false);
     discard(m);
-    if (packet_.held[m] > 2 * k_ * Lanes::kWidth) {  // Ties, or distances of very mixed sizes.
+    // Ties, or distances of very mixed sizes, defeat a rough bound.
+    if (packet_.held[m] == before || packet_.held[m] > 2 * k_ * Lanes::kWidth) {
       lower_bound(m, true);
       discard(m);
     }

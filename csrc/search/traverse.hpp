@@ -56,24 +56,35 @@ FNN_INLINE void scan_leaf(const Packet<Lanes>& packet, Collector& collector, int
   collector.finish_leaf(depth);
 }
 
-// How many units must be read to serve every prefix that a node may improve; 0 if none.
+struct Need {
+  int first;       // The first prefix that it may improve in this thread's lanes.
+  int depth;       // The units to read for every prefix that a node may improve; 0 if none.
+  uint32_t lanes;  // A bit for each of this thread's lanes that it may improve.
+};
+
 // Rounding is monotonic, so the same arithmetic makes a box no farther than any row inside it.
 template <class Lanes>
-FNN_INLINE int depth_needed(const Packet<Lanes>& packet, int node, int depth) {
+FNN_INLINE Need need_for(const Packet<Lanes>& packet, int node, int depth) {
   using V = typename Lanes::Vector;
   const auto* box = packet.tree.box(node);
   const V lowest_row = Lanes::splat(packet.tree.nodes[node].lowest_row);
   V distance{};
-  int needed = 0;
-  for (int m = 0; m < depth; ++m) {
+  const auto add_unit = [&](int m) {
     const V query = packet.query[m];
     const V low = Lanes::splat(box[m].low);
     const V gap = query - Lanes::min(Lanes::max(query, low), Lanes::splat(box[m].high));
     distance += gap * gap;
-    if (m < packet.prefixes.first) continue;
-    needed = Lanes::any(Lanes::bits(distance) < packet.limit(m, lowest_row)) ? m + 1 : needed;
+  };
+  Need need{packet.prefixes.first, 0, 0};
+  for (int m = 0; m < packet.prefixes.first; ++m) add_unit(m);
+  for (int m = packet.prefixes.first; m < depth; ++m) {
+    add_unit(m);
+    const uint32_t lanes = Lanes::which(Lanes::bits(distance) < packet.limit(m, lowest_row));
+    need.lanes |= lanes;
+    need.first += !need.lanes;
+    need.depth = lanes ? m + 1 : need.depth;
   }
-  return Lanes::packet_max(needed);
+  return {need.first, Lanes::packet_max(need.depth), need.lanes};
 }
 
 // Which leaves a search takes when several split one packet: `part` of a power of two.
@@ -84,9 +95,9 @@ struct Share {
   FNN_INLINE bool has(int leaf) const { return (leaf & (parts - 1)) == part; }
 };
 
-// Visits the leaves nearest first, skipping those that cannot matter. Returns how many it read.
-template <class Lanes, class Collector>
-FNN_FUNCTION int traverse_tree(const Packet<Lanes>& packet, Collector& collector, Share share) {
+// Calls scan(leaf, need) on the leaves that may matter, nearest first.
+template <class Lanes, class Scan>
+FNN_FUNCTION void traverse_tree(const Packet<Lanes>& packet, Share share, Scan scan) {
   struct Visit {
     int node;
     int height;
@@ -96,7 +107,6 @@ FNN_FUNCTION int traverse_tree(const Packet<Lanes>& packet, Collector& collector
   const int home = tree.first_leaf + packet.home;
   Visit stack[24];  // The tree over the largest batch is 19 levels high.
   int top = 0;
-  int scanned = 0;
 
   // The siblings of the home leaf's ancestors hold every other leaf.
   int height = 0;
@@ -108,30 +118,27 @@ FNN_FUNCTION int traverse_tree(const Packet<Lanes>& packet, Collector& collector
     const Visit visit = stack[--top];
     const int leaf = visit.node - tree.first_leaf;
     if (visit.height == 0 && visit.node != home && !share.has(leaf)) continue;
-    const int depth = depth_needed(packet, visit.node, visit.depth);
-    if (depth == 0) continue;
+    const Need need = need_for(packet, visit.node, visit.depth);
+    if (need.depth == 0) continue;
     if (visit.height == 0) {
-      scan_leaf(packet, collector, leaf, depth);
-      ++scanned;
+      scan(leaf, need);
       continue;
     }
     const auto node = tree.nodes[visit.node];
     const int side = Lanes::packet_max(Lanes::any(packet.query[node.split_unit] > node.split));
-    stack[top++] = {2 * visit.node + 1 - side, visit.height - 1, depth};
-    stack[top++] = {2 * visit.node + side, visit.height - 1, depth};
+    stack[top++] = {2 * visit.node + 1 - side, visit.height - 1, need.depth};
+    stack[top++] = {2 * visit.node + side, visit.height - 1, need.depth};
   }
-  return scanned;
 }
 
 // Brute force, from the home leaf round to it again.
 template <class Lanes, class Collector>
-FNN_FUNCTION int traverse_all(const Packet<Lanes>& packet, Collector& collector, Share share) {
+FNN_FUNCTION void traverse_all(const Packet<Lanes>& packet, Collector& collector, Share share) {
   const int leaves = packet.tree.leaves;
   for (int step = share.part; step < leaves; step += share.parts) {
     const int leaf = packet.home + step;
     scan_leaf(packet, collector, leaf < leaves ? leaf : leaf - leaves, packet.prefixes.last);
   }
-  return leaves;
 }
 
 }  // namespace fnn

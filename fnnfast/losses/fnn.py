@@ -6,10 +6,9 @@ from typing import Any
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from torch.nn.functional import pad
 
 from ..neighbors.arguments import check_number
-from .activity import WeightedActivity
+from .activity import in_transform, penalize, search_and_penalize, unit_weights
 from .fractions import NeighborTest
 from .penalties import Penalty
 
@@ -36,8 +35,8 @@ def fnn_loss(
     >>> z = torch.randn(1024, 10, requires_grad=True)
     >>> fnn_loss(z).backward()
     """
-    z, fractions = NeighborTest(k, criterion, rtol, atol, theiler, queries, group).run(z, times)
-    return _penalize(z, times, _weights(fractions, 1.0), 1.0, criterion)
+    test = NeighborTest(k, criterion, rtol, atol, theiler, queries, group)
+    return search_and_penalize(test.prepare(z, times), 1.0, 1.0)[0]
 
 
 class FNNLoss(Penalty):
@@ -92,31 +91,29 @@ class FNNLoss(Penalty):
             self.register_buffer("smoothed", torch.ones(0))
 
     def forward(self, z: Tensor, times: Tensor | None = None) -> Tensor:
-        z, fractions = self._test().run(z, times)
-        if self.momentum == 1:
-            # A tensor inside vmap or grad must not outlive the transform.
-            if not torch._C._are_functorch_transforms_active():
+        search = self._test().prepare(z, times)
+        if self.momentum == 1 or search.is_trivial:
+            loss, fractions = search_and_penalize(search, self.strength, self.cutoff)
+            if not in_transform():  # A tensor inside vmap or grad must not outlive it.
                 self._latest[0] = fractions
-        elif z.shape[0] > 1:
-            fractions = self._smooth(fractions)
-        return _penalize(z, times, _weights(fractions, self.cutoff), self.strength, self.criterion)
+            return loss
+        return penalize(search, self._smooth(search.fractions()), self.strength, self.cutoff)
 
     @property
     def false_fractions(self) -> Tensor | None:
-        if self.momentum == 1:
-            return self._latest[0]
-        return self.smoothed.clone() if self.smoothed.numel() else None
+        fractions = self._latest[0] if self.momentum == 1 else self.smoothed
+        return fractions[1:].clone() if fractions is not None and fractions.numel() else None
 
     @property
     def weights(self) -> Tensor | None:
         fractions = self.false_fractions
-        return None if fractions is None else _weights(fractions, self.cutoff).nan_to_num(0.0)
+        return None if fractions is None else unit_weights(fractions, self.cutoff).nan_to_num(0.0)
 
     def reset(self, n_units: int) -> None:
         """Forget every batch, and size the state for `n_units` units."""
         self._latest[0] = None
         if self.momentum < 1:
-            self.smoothed = self.smoothed.new_ones(max(n_units - 1, 0))
+            self.smoothed = self.smoothed.new_ones(n_units)
 
     def _test(self) -> NeighborTest:
         return NeighborTest(
@@ -124,45 +121,31 @@ class FNNLoss(Penalty):
         )
 
     def _smooth(self, fractions: Tensor) -> Tensor:
-        if not self.smoothed.numel():
+        state = self.smoothed
+        if not state.numel():
             if not self.training:
                 return torch.ones_like(fractions)
-            self.smoothed = torch.ones_like(fractions)
-        elif self.smoothed.shape != fractions.shape:
+            state = self.smoothed = torch.ones_like(fractions)
+        elif state.shape != fractions.shape:
             raise ValueError(
-                f"z has {len(fractions) + 1} units, but this FNNLoss has been following "
-                f"{len(self.smoothed) + 1}; call reset() to start again"
+                f"z has {len(fractions)} units, but this FNNLoss has been following "
+                f"{len(state)}; call reset() to start again"
             )
-        elif self.smoothed.device != fractions.device or self.smoothed.element_size() < 4:
-            self.smoothed = self.smoothed.to(fractions)  # Half types would lose the small steps.
+        elif state.device != fractions.device or state.dtype != fractions.dtype:
+            state = self.smoothed = state.to(fractions)
         if self.training:
             # A batch that is not finite, which a gradient scaler skips, leaves the state alone.
-            self.smoothed.add_((fractions - self.smoothed).nan_to_num(0.0), alpha=self.momentum)
-        return self.smoothed.to(fractions.dtype)
+            state.add_((fractions - state).nan_to_num_(0.0), alpha=self.momentum)
+        return state.clone()  # It may move again before this batch's backward.
 
-    def _load_from_state_dict(
-        self, state: dict[str, Any], prefix: str, *rest: Any, **more: Any
-    ) -> None:
-        if prefix + "smoothed" in state:
-            self.reset(state[prefix + "smoothed"].numel() + 1)
-        super()._load_from_state_dict(state, prefix, *rest, **more)
+    def _load_from_state_dict(self, *arguments: Any, **keywords: Any) -> None:
+        state, prefix = arguments[:2]
+        if self.momentum < 1 and prefix + "smoothed" in state:
+            self.reset(state[prefix + "smoothed"].numel())
+        super()._load_from_state_dict(*arguments, **keywords)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "FNNLoss":
         memo[id(self.group)] = self.group  # A process group can be shared but not copied.
         twin = memo[id(self)] = type(self).__new__(type(self))
         twin.__setstate__(copy.deepcopy(self.__dict__, memo))
         return twin
-
-
-def _weights(fractions: Tensor, cutoff: float) -> Tensor:
-    """max(0, 1 - F / cutoff)."""
-    return torch.rsub(fractions, 1, alpha=1 / cutoff).relu_()
-
-
-def _penalize(
-    z: Tensor, times: Tensor | None, weights: Tensor, strength: float, criterion: str
-) -> Tensor:
-    if times is not None or z.shape[0] < 2:
-        weights = weights.nan_to_num(0.0)  # There may be no neighbour to test.
-    # The first unit stays in the sum at weight zero, so that a NaN in it reaches the loss.
-    return WeightedActivity.apply(z, pad(weights, (1, 0)), strength, criterion != "paper")

@@ -35,8 +35,7 @@ class NeighborTest(NamedTuple):
         if self.group is not None and not isinstance(self.group, dist.ProcessGroup):
             raise TypeError(f"group must be a process group with this rank, not {self.group!r}")
 
-    def run(self, z: Tensor, times: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Return the whole (B, L) batch and its false fractions."""
+    def prepare(self, z: Tensor, times: Tensor | None) -> "Search":
         self.check()
         arguments.check_size(z)
         z = arguments.as_batch(z)
@@ -46,13 +45,8 @@ class NeighborTest(NamedTuple):
             z, times, begin, end = gather_batch(z, times, self.group)
             arguments.check_size(z)
         rows, units = z.shape
-        if rows < 2 or units < 2:
-            return z, z.new_full((max(units - 1, 0),), math.nan)
-
         queries = arguments.query_count(self.queries, rows)
-        counts = ops.false_counts(
-            z.detach(),
-            times,
+        settings = (
             arguments.neighbor_count(self.k, rows),
             float(self.theiler),
             min(begin, queries),
@@ -61,10 +55,27 @@ class NeighborTest(NamedTuple):
             DEFAULT_RTOL[self.criterion] if self.rtol is None else float(self.rtol),
             float(self.atol),
         )
-        if self.group is not None:
-            dist.all_reduce(counts, group=self.group)
-        pairs, false = counts.to(z.dtype).split_with_sizes((1, units - 1))
-        return z, false / pairs
+        return Search(self, z, times, settings, rows < 2 or units < 2)
+
+
+class Search(NamedTuple):
+    """A test, ready to run on the whole (B, L) batch."""
+
+    test: NeighborTest
+    z: Tensor
+    times: Tensor | None
+    settings: tuple[float, ...]  # The operators' last arguments.
+    is_trivial: bool
+
+    def fractions(self) -> Tensor:
+        """Return F_1 .. F_L, where F_1 = 1 spares the first unit."""
+        if self.is_trivial:
+            return self.z.new_full(self.z.shape[1:], math.nan)
+        counts = ops.false_counts(self.z.detach(), self.times, *self.settings)
+        if self.test.group is not None:
+            dist.all_reduce(counts, group=self.test.group)
+        counts = counts.to(self.z.dtype)
+        return counts / counts[0]
 
 
 def false_fractions(
@@ -105,4 +116,5 @@ def false_fractions(
     Tensor, (L - 1,)
         With no gradient. NaN if no row has a neighbour, or if `z` is not finite.
     """
-    return NeighborTest(k, criterion, rtol, atol, theiler, queries, group).run(z, times)[1]
+    test = NeighborTest(k, criterion, rtol, atol, theiler, queries, group)
+    return test.prepare(z, times).fractions()[1:]

@@ -4,6 +4,7 @@ Here, as in the fallback, `z` is (..., B, L): leading axes are separate models.
 """
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,22 +15,21 @@ import _fnnfast
 from .backends import choices
 
 
-def false_counts(
-    z: Tensor,
-    times: Tensor | None,
-    k: int,
-    theiler: float,
-    begin: int,
-    end: int,
-    criterion: int,
-    rtol: float,
-    atol: float,
-) -> Tensor:
-    counts = z.new_empty((*z.shape[:-2], z.shape[-1]), dtype=torch.int64)
-    request = _fnnfast.Request(k, theiler, begin, end)
-    request.count_into(counts.data_ptr(), criterion, rtol, atol)
+def false_counts(z: Tensor, times: Tensor | None, *settings: Any) -> Tensor:
+    counts, request = _counting(z, *settings)
     _search(request, z, times)
     return counts
+
+
+def loss_terms(
+    z: Tensor, times: Tensor | None, strength: float, cutoff: float, *settings: Any
+) -> tuple[Tensor, Tensor, Tensor]:
+    _counts, request = _counting(z, *settings)
+    loss, fractions = z.new_empty(()), z.new_empty(z.shape[-1])
+    slopes = torch.empty_like(fractions)
+    request.weigh_into(strength, cutoff, loss.data_ptr(), fractions.data_ptr(), slopes.data_ptr())
+    _search(request, z, times)
+    return loss, fractions, slopes
 
 
 def neighbors(
@@ -52,6 +52,23 @@ def distances(z: Tensor) -> Tensor:
         with torch.cuda.device(z.device):
             _fnnfast.cuda_distances(_batch(z), out.data_ptr(), _stream())
     return out
+
+
+def _counting(
+    z: Tensor,
+    k: int,
+    theiler: float,
+    begin: int,
+    end: int,
+    criterion: int,
+    rtol: float,
+    atol: float,
+) -> tuple[Tensor, _fnnfast.Request]:
+    *models, _, units = z.shape
+    counts = z.new_empty((*models, units), dtype=torch.int64)
+    request = _fnnfast.Request(k, theiler, begin, end)
+    request.count_into(counts.data_ptr(), criterion, rtol, atol)
+    return counts, request
 
 
 def _search(request: _fnnfast.Request, z: Tensor, times: Tensor | None) -> None:

@@ -54,13 +54,17 @@ int main(int, char** argv) {
     out.write();
     return 0;
   }
-  const bool counting = result == "counts";
+  const bool counting = result != "lists";
   const size_t entries = batch.models * batch.units * (counting ? 1 : request.end * request.k);
   const Buffer integers(entries * sizeof(int64_t)), distances(counting ? 0 : entries * item);
   (counting ? request.counts : request.indices) = static_cast<int64_t*>(integers.data);
   request.distances = distances.data;
+  const Buffer terms(result == "loss" ? (1 + 2 * batch.units) * item : 0);
+  char* start = static_cast<char*>(terms.data);
+  if (terms.size) request.weighing = {1, 1, start, start + item, start + (1 + batch.units) * item};
   const Buffer scratch(cuda::scratch_bytes(batch, request, pruning));
   cuda::search(batch, request, pruning, scratch.data, nullptr);
   integers.write();
   distances.write();
+  terms.write();
 }

@@ -134,6 +134,13 @@ def test_a_tree_that_takes_two_launches_to_enclose(memory_checked):
     assert_array_equal(found[0], fnnfast.prefix_neighbors(torch.from_numpy(z), 2, queries=8)[1])
 
 
+def test_the_loss_matches_the_oracle(memory_checked):
+    z = cloud("gaussian", 50, 4, dtype=np.float64)
+    terms = np.frombuffer(run(memory_checked, "loss", z[None]), z.dtype)[4:]
+    np.testing.assert_allclose(terms[0], oracle.loss(z, rtol=3.0))
+    assert_array_equal(terms[2:5], oracle.fractions(z, rtol=3.0))
+
+
 def test_distances_match_the_oracle(memory_checked):
     z = np.stack([cloud("gaussian", 23, 5, seed) for seed in range(2)])
     actual = np.frombuffer(run(memory_checked, "distances", z), z.dtype).reshape(2, 23, 23, 5)

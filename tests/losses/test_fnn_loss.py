@@ -6,13 +6,14 @@ import oracle
 import pytest
 import torch
 from backends import every_backend, every_criterion, every_device
-from clouds import cloud
+from clouds import cloud, searches
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from torch.testing import assert_close
 
 from fnnfast import FNNLoss, false_fractions, fnn_loss
+from fnnfast.neighbors import using
 
 
 def batch(seed=0, rows=60, units=4, dtype=np.float64):
@@ -31,6 +32,26 @@ def test_value_and_gradient_follow_the_formula(backend, criterion):
     slope = 2 if criterion == "paper" else 1 / np.sqrt((values**2).mean(0))
     assert_allclose(loss.item(), oracle.loss(values, 3, criterion))
     assert_allclose(gradient.cpu(), 10 * weights * slope * values / len(values))
+
+
+@every_device
+@given(
+    search=searches(),
+    criterion=st.sampled_from(["kennel", "paper", "gilpin"]),
+    cutoff=st.sampled_from([1.0, 0.4]),
+)
+def test_the_kernels_loss_is_the_torch_formula(device, search, criterion, cutoff):
+    values, k, options = search
+    z = torch.tensor(values, device=device, requires_grad=True)
+    times = torch.from_numpy(options["times"]) if "times" in options else None
+    options = {name: value for name, value in options.items() if name != "times"}
+    results = []
+    for fallback in (False, True):
+        penalty = FNNLoss(0.3, k, cutoff=cutoff, criterion=criterion, **options)
+        with using(fallback=fallback):
+            loss = penalty(z, times)
+        results.append((loss, torch.autograd.grad(loss, z), penalty.weights))
+    assert_close(*results, rtol=1e-4, atol=1e-7)
 
 
 def test_a_circle_needs_two_units():

@@ -33,6 +33,7 @@ def test_opcheck(device):
     z, times = batch(device).detach(), torch.arange(30, device=device)
     reports = [
         torch.library.opcheck(ops.false_counts, (z, times, 2, 1.0, 0, 30, 0, 10.0, 2.0)),
+        torch.library.opcheck(ops.loss_terms, (z, None, 0.1, 0.5, 2, 0.0, 0, 30, 1, 10.0, 2.0)),
         torch.library.opcheck(ops.neighbors, (z, None, 2, 0.0, 20)),
         torch.library.opcheck(ops.distances, (z,)),
     ]
@@ -72,7 +73,7 @@ def test_nested_vmap_of_the_inspection_functions(device):
 @pytest.mark.parametrize(
     ("make", "compiler"),
     [
-        (lambda: lambda z: fnn_loss(z, 0.05), "aot_eager"),
+        (lambda: lambda z: fnn_loss(z, 0.05), "inductor"),
         (lambda: FNNLoss(0.1, queries=35), "aot_eager"),
         (lambda: FNNLoss(0.1, cutoff=0.9, momentum=0.5), "inductor"),
     ],
