@@ -1,14 +1,21 @@
 """The default embedding."""
 
 import warnings
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
+import torch
+
+from fnnfast import training
 from fnnfast.embeddings.base import Indices, Rows
-from fnnfast.embeddings.network import NetworkEmbedding
+from fnnfast.embeddings.network import HeldOut, NetworkEmbedding
+from fnnfast.embeddings.pruning import Judge, prune_one
 from fnnfast.losses import FNNLoss, Penalty
 from fnnfast.networks import Autoencoder, gated_autoencoder
 from fnnfast.series.checks import Series, check_count, check_lengths
 from fnnfast.series.delay import choose_delay
+
+RETRAINING_SHARE = 0.3  # of n_steps
+RETRAINING_BATCH = 256
 
 
 @dataclass(eq=False, repr=False)
@@ -16,8 +23,9 @@ class FNNEmbedding(NetworkEmbedding):
     """Unfold a series into as few coordinates as its attractor needs.
 
     A network predicts a later window from a window of the past. The false-neighbour
-    penalty closes a latent unit once the units before it have unfolded the attractor,
-    and `transform` returns the units that stay active. A row describes its last tap.
+    penalty closes a latent unit once the units before it have unfolded the attractor.
+    Then units are pruned, one at a time, while a retrained network does as well without.
+    `transform` returns the units that stay active. A row describes its last tap.
 
     Parameters
     ----------
@@ -29,6 +37,13 @@ class FNNEmbedding(NetworkEmbedding):
     taps_per_delay, max_lag : int
     hidden : tuple of int
         Widths of the encoder's hidden layers, which the decoder mirrors.
+    max_pruned : int
+        The most units that pruning may close. There is no pruning without a penalty.
+
+    Attributes
+    ----------
+    n_pruned_ : int
+        How many it closed.
 
     See Also
     --------
@@ -47,6 +62,7 @@ class FNNEmbedding(NetworkEmbedding):
     max_lag: int = 20
     horizon: int = 10
     hidden: tuple[int, ...] = (32, 32)
+    max_pruned: int = 3
     input_noise: float = 0.0
     latent_noise: float = 0.2
     batch_size: int = 1024
@@ -61,6 +77,7 @@ class FNNEmbedding(NetworkEmbedding):
 
     def _choose_window(self, trajectories: list[Series]) -> tuple[int, int]:
         taps = check_count(self.time_window, "time_window")
+        check_count(self.max_pruned, "max_pruned", minimum=0)
         if self.lag is None:
             all_taps = taps + check_count(self.horizon, "horizon", minimum=0)
             check_lengths(trajectories, all_taps)
@@ -78,14 +95,54 @@ class FNNEmbedding(NetworkEmbedding):
     def _choose_units(self, latent: Rows, trajectories: list[Series]) -> Indices:
         """Return the units that `transform` gives, in its order; saved as ``active_units_``."""
         units = super()._choose_units(latent, trajectories)
-        penalized = getattr(self._new_penalty(), "strength", 0) > 0
-        if penalized and len(units) == latent.shape[1] > 1:
+        if self._is_penalized() and len(units) == latent.shape[1] > 1:
             warnings.warn(
                 f"nothing unfolded: all {len(units)} units stayed active, so the series may be "
                 "noise, or need a larger n_latent or more steps",
-                stacklevel=8,
+                stacklevel=9,
             )
         return units
+
+    def _is_penalized(self) -> bool:
+        return getattr(self._new_penalty(), "strength", 0) > 0
+
+    def _keep(self, run: training.Run, member: int, trajectories: list[Series]) -> None:
+        self.n_pruned_ = 0
+        super()._keep(run, member, trajectories)
+
+    def _refine(
+        self, trajectories: list[Series], sampler: training.Sampler, held_out: HeldOut
+    ) -> None:
+        judge = Judge(sampler.source)
+        if not (self._is_penalized() and judge.has_enough_rows):
+            return
+        # A stream of its own, since the models of a batched sweep share their first one.
+        generator = torch.Generator(sampler.generator.device)
+        generator.manual_seed(sampler.generator.initial_seed() + 1)
+        sampler = replace(
+            sampler, generator=generator, batch_size=min(sampler.batch_size, RETRAINING_BATCH)
+        )
+        steps = max(1, round(RETRAINING_SHARE * self.n_steps))
+        options = replace(self._training_options(None), n_steps=steps, patience=None, verbose=False)
+        runs: list[training.Run] = []
+
+        def retrain(network: Autoencoder) -> None:
+            batches = training.stream_batches([sampler])
+            runs.append(
+                training.train(training.Objective(network, None), batches, options, held_out)
+            )
+            if runs[-1].interrupted:
+                raise KeyboardInterrupt
+
+        # With every unit active nothing has unfolded, and no smaller count would mean anything.
+        while self.n_pruned_ < self.max_pruned and 1 < self.n_active_ < len(self.variances_):
+            smaller = prune_one(self.network_, self.active_units_.tolist(), judge, retrain)
+            if smaller is None:
+                break
+            self.network_ = smaller
+            self._measure(trajectories)
+            self.validation_error_ = errors[0] if (errors := runs[-1].validation_errors) else None
+            self.n_pruned_ += 1
 
     def _output_units(self) -> Indices:
         return self.active_units_

@@ -21,6 +21,8 @@ _MAX_VALIDATION_ROWS = 4096
 _MAX_NEIGHBOR_ROWS = 2048
 _EARLY_STOPPING_SHARE = 0.1
 
+HeldOut = tuple[Tensor, Tensor] | None  # inputs and targets
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class NetworkEmbedding(Embedding):
@@ -185,7 +187,7 @@ class NetworkEmbedding(Embedding):
 
     def _split(
         self, trajectories: list[Series], validation: Any, device: torch.device
-    ) -> tuple[training.WindowSource, tuple[Tensor, Tensor] | None]:
+    ) -> tuple[training.WindowSource, HeldOut]:
         """Return the windows to train on, and the held-out inputs and targets."""
         layout = (self.taps_, self.lag_, self.horizon_, device)
         source = held_out = training.WindowSource(trajectories, *layout)
@@ -237,6 +239,14 @@ class NetworkEmbedding(Embedding):
         self.history_ = run.histories[member]
         self.validation_error_ = run.validation_errors[member] if run.validation_errors else None
         self.interrupted_ = run.interrupted
+        self._measure(trajectories)
+
+    def _refine(
+        self, trajectories: list[Series], sampler: training.Sampler, held_out: HeldOut
+    ) -> None:
+        """Improve a model that has finished training."""
+
+    def _measure(self, trajectories: list[Series]) -> None:
         latent = _spread(torch.from_numpy(self._end_fit(trajectories)), _MAX_NEIGHBOR_ROWS)
         self.false_fractions_ = false_fractions(latent.float()).double().numpy()
 
@@ -261,10 +271,18 @@ def fit_together(models: Sequence[NetworkEmbedding], x: Any, validation: Any = N
         run = training.train(objective, batches, options, held_out, len(models))
     if isinstance(objective, training.Ensemble):
         objective.update_members()
-    if run.interrupted:
-        warnings.warn("training was interrupted; the model keeps what it learned", stacklevel=5)
     for member, model in enumerate(models):
         model._keep(run, member, trajectories)
+    interrupted = run.interrupted
+    for model, sampler in zip(models, samplers, strict=True):
+        try:
+            if not interrupted:
+                model._refine(trajectories, sampler, held_out)
+        except KeyboardInterrupt:
+            interrupted = True
+        model.interrupted_ = interrupted
+    if interrupted:
+        warnings.warn("training was interrupted; the model keeps what it learned", stacklevel=5)
 
 
 def _spread(rows: Tensor, limit: int) -> Tensor:

@@ -6,7 +6,12 @@ latents of shape (batch, n_latent). A decoder maps back.
 
 from fnnfast.networks.autoencoder import Autoencoder
 from fnnfast.networks.causal import causal_autoencoder
-from fnnfast.networks.dense import gated_autoencoder, linear_autoencoder, mlp_autoencoder
+from fnnfast.networks.dense import (
+    close_unit,
+    gated_autoencoder,
+    linear_autoencoder,
+    mlp_autoencoder,
+)
 from fnnfast.networks.initialization import initialize
 from fnnfast.networks.recurrent import LSTM, lstm_autoencoder
 
@@ -14,6 +19,7 @@ __all__ = [
     "LSTM",
     "Autoencoder",
     "causal_autoencoder",
+    "close_unit",
     "gated_autoencoder",
     "initialize",
     "linear_autoencoder",

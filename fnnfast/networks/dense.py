@@ -1,8 +1,11 @@
 """Fully connected autoencoders."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
+from typing import Any
 
+import torch
 from torch import nn
 
 from fnnfast.networks.autoencoder import Autoencoder
@@ -21,6 +24,20 @@ def gated_autoencoder(n_inputs: int, n_latent: int, hidden: Sequence[int]) -> Au
     widths = [n_latent, *reversed(hidden)]
     decoder = nn.Sequential(*_elu_layers(widths), nn.Linear(widths[-1], n_inputs))
     return Autoencoder(encoder, decoder)
+
+
+@contextmanager
+def close_unit(network: Autoencoder, unit: int, free: Sequence[int]) -> Iterator[None]:
+    """Close a unit of a gated autoencoder. Inside the block, only the `free` gains can learn."""
+    halves: Any = network
+    gain = halves.encoder[-1].gain
+    with torch.no_grad():
+        gain[unit] = 0
+        halves.decoder[0].weight[:, unit] = 0
+    learns = torch.zeros_like(gain)
+    learns[list(free)] = 1
+    with gain.register_hook(lambda gradient: gradient * learns):
+        yield
 
 
 def mlp_autoencoder(n_inputs: int, n_latent: int, width: int) -> Autoencoder:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bench.systems import SYSTEMS
+from bench.dimension.systems import SYSTEMS
 from fnnfast import metrics
 
 CYCLES = {"van der Pol", "Brusselator", "FitzHugh-Nagumo", "predator-prey"}

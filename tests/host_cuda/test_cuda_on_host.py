@@ -21,7 +21,6 @@ pytestmark = [
     pytest.mark.skipif(
         sys.platform != "linux" or not shutil.which("g++"), reason="needs g++ on Linux"
     ),
-    pytest.mark.xdist_group("host_cuda"),
 ]
 both_searches = pytest.mark.parametrize("pruning", [False, True], ids=["brute", "pruned"])
 
