@@ -9,7 +9,7 @@ from .models import replicates
 from .output import draw_curves, draw_variances, means, panels, save, section
 
 # These include both networks' defaults, whose fits Table S3 shares.
-FNN_STRENGTHS = (0, 0.001, 0.005, 0.01, 0.03, 0.1)
+FNN_STRENGTHS = (0, 0.001, 0.005, 0.02, 0.05, 0.1)
 # L1 is a mean over the units where the FNN loss is a sum, so it needs larger strengths.
 L1_STRENGTHS = (0, 0.01, 0.03, 0.1, 0.3, 1.0)
 SWEEPS = (

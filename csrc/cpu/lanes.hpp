@@ -28,7 +28,20 @@ struct SimdLanes {
   using Real = T;
   typedef T Vector __attribute__((vector_size(kVectorBytes)));
   typedef Integer Bits __attribute__((vector_size(kVectorBytes)));
-  typedef double Times __attribute__((vector_size(kWidth * sizeof(double))));
+  typedef double Doubles __attribute__((vector_size(kVectorBytes)));
+  typedef int64_t Longs __attribute__((vector_size(kVectorBytes)));
+
+  // Float lanes take two vectors of times. With even lanes in one and odd lanes in the other,
+  // their masks interleave without a shuffle.
+  struct Times {
+    static constexpr int kParts = sizeof(double) / sizeof(T);
+    Doubles part[kParts];
+
+    FNN_INLINE double& operator[](int lane) {
+      return reinterpret_cast<double*>(&part[lane % kParts])[lane / kParts];
+    }
+    FNN_INLINE double operator[](int lane) const { return part[lane % kParts][lane / kParts]; }
+  };
 
   static FNN_INLINE int thread() { return 0; }
   static FNN_INLINE Vector splat(T value) { return value - Vector{}; }
@@ -63,10 +76,10 @@ struct SimdLanes {
 
   static FNN_INLINE bool any(Bits mask) { return which(mask) != 0; }
 
-  // Narrowing keeps the signs, and spares compilers a comparison wider than a register.
   static FNN_INLINE Bits within(const Times& times, double time, double window) {
-    return (__builtin_convertvector((times - time) - window, Vector) <= 0) &
-           (__builtin_convertvector((times - time) + window, Vector) >= 0);
+    const auto near = [&](Doubles own) { return (Doubles)((Longs)(own - time) & INT64_MAX) <= window; };
+    constexpr int64_t kEvenLane = 0xffffffff;
+    return (Bits)((near(times.part[0]) & kEvenLane) | (near(times.part[Times::kParts - 1]) & ~kEvenLane));
   }
 
   // Each thread has its own totals.

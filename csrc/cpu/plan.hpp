@@ -21,7 +21,7 @@ inline bool pruning_wins(const Batch& batch, const Request& request,
                          const std::vector<Moments>& moments) {
   const int queries = request.end - request.begin;
   if (request.k > 1) return queries >= 64 && batch.rows >= 256;
-  return batch.rows >= 400 && queries >= (live_units(moments, batch.rows) <= 6 ? 192 : 800);
+  return batch.rows >= 400 && queries >= (live_units(moments, batch.rows) <= 6 ? 320 : 800);
 }
 
 // The edge of a leaf's box, if `leaves` equal boxes tiled a cloud of these deviations.

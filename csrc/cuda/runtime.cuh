@@ -10,6 +10,13 @@
 #include <stdexcept>
 #include <string>
 
+// Spares each thread a copy of the kernel's parameters. CUDA 12 also builds for GPUs without it.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#define FNN_GRID_CONSTANT
+#else
+#define FNN_GRID_CONSTANT __grid_constant__
+#endif
+
 namespace fnn::cuda {
 
 constexpr int kWarp = 32;
@@ -46,7 +53,7 @@ inline void check(cudaError_t status) {
 // Runs `kernel()` on every thread of a grid.
 template <class Kernel>
 __global__ void __launch_bounds__(Kernel::kMostThreads)
-    on_grid(const __grid_constant__ Kernel kernel) {
+    on_grid(const FNN_GRID_CONSTANT Kernel kernel) {
   kernel();
 }
 

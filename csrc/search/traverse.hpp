@@ -18,12 +18,12 @@ FNN_INLINE void scan_leaf(const Packet<Lanes>& packet, Collector& collector, int
   for (int start = 0; start < kLeafRows; start += kChunk) {
     const T* rows = packet.tree.rows[leaf].from(start);
     V distance[kChunk];
-    if (packet.job.times) {  // A row is within any window of itself, unless its time is NaN.
+    if (packet.job.times) {
       const double* times = packet.tree.times[leaf].from(start);
       FNN_UNROLL
       for (int j = 0; j < kChunk; ++j) {
         const auto near = Lanes::within(packet.time, times[j], packet.job.request.theiler);
-        distance[j] = near | (packet.row == rows[j]) ? excluded : V{};
+        distance[j] = (near | (packet.row == rows[j])) ? excluded : V{};
       }
     } else {
       FNN_UNROLL

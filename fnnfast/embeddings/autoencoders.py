@@ -41,6 +41,7 @@ class MLPEmbedding(_HiddenLayerEmbedding):
         return networks.mlp_autoencoder(self.taps_ * self.n_features_in_, *self._sizes())
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LSTMEmbedding(_HiddenLayerEmbedding):
     """The LSTM autoencoder of Gilpin, NeurIPS 2020, appendix V.
 
@@ -56,11 +57,13 @@ class LSTMEmbedding(_HiddenLayerEmbedding):
     NetworkEmbedding : The other parameters and the fitted attributes.
     """
 
+    batch_size: int = 128
+
     def _architecture(self) -> Autoencoder:
         return networks.lstm_autoencoder(self.taps_, self.n_features_in_, *self._sizes())
 
     def _default_penalty(self) -> Penalty:
-        return FNNLoss(0.01, rtol=10**0.5)
+        return FNNLoss(0.02, rtol=10**0.5)
 
 
 class CausalEmbedding(_HiddenLayerEmbedding):

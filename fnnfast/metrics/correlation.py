@@ -126,7 +126,7 @@ def correlation_sum(points: ArrayLike, radius: ArrayLike) -> Array:
 
 
 def _fit(cloud: Array, quantiles: tuple[float, float], name: str) -> CorrelationDimension:
-    counts = _pair_histogram(cloud)
+    counts = _pair_histogram(cloud, quantiles[1])
     bins = _FIRST_BIN + np.flatnonzero(counts[_FIRST_BIN:])
     below = np.r_[0, np.cumsum(counts[bins])]
     if below[-1] * quantiles[0] < 1:
@@ -144,21 +144,28 @@ def _fit(cloud: Array, quantiles: tuple[float, float], name: str) -> Correlation
     return CorrelationDimension(float(np.polyfit(np.log(radii), np.log(sums), 1)[0]), radii, sums)
 
 
-def _pair_histogram(cloud: Array) -> NDArray[np.int64]:
-    """Count every pair's squared distance into logarithmic bins, a block at a time."""
+def _pair_histogram(cloud: Array, share: float) -> NDArray[np.int64]:
+    """Count the pairs' squared distances into logarithmic bins, a block at a time.
+
+    Only the closest `share` of all pairs is sure to be in the right bin; the rest may be in the last.
+    """
     n, norms = len(cloud), np.square(cloud).sum(axis=1)
     # |a - b|² = |a|² - 2 a·b + |b|² as one product; its rounding stays under the first bin.
     left, right = np.c_[-2 * cloud, norms, np.ones(n)], np.c_[cloud, np.ones(n), norms]
     counts = np.zeros(_BINS, dtype=np.int64)
     height = min(n, max(8, BLOCK_PAIRS // n))
     later = np.triu(np.ones((height, height)), 1)
-    for first in range(0, n, height):
+    ceiling, near_pairs = np.inf, share * n * (n - 1) / 2
+    for block, first in enumerate(range(0, n, height), start=1):
         squared = left[first : first + height] @ right[first:].T
         size = len(squared)
         squared[:, :size] *= later[:size, :size]
-        bits = np.abs(squared, out=squared).view(np.int64).ravel()
-        bits >>= _DROPPED_BITS
-        np.add.at(counts, bits, 1)
+        near = np.abs(squared.ravel().compress(squared.ravel() < ceiling))
+        np.add.at(counts, near.view(np.int64) >> _DROPPED_BITS, 1)
+        counts[-1] += squared.size - near.size
+        if block.bit_count() == 1:
+            enough = np.searchsorted(np.cumsum(counts[_FIRST_BIN:]), near_pairs)
+            ceiling = _lower_edges(np.array([_FIRST_BIN + enough + 1]))[0]
     return counts
 
 
