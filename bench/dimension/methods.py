@@ -37,7 +37,7 @@ def strengths() -> dict[str, Any]:
 
 def ablations() -> dict[str, Any]:
     def penalty(**changes: float) -> FNNEmbedding:
-        settings = FNNEmbedding()._default_penalty().settings() | changes
+        settings: dict[str, Any] = FNNEmbedding()._default_penalty().settings() | changes
         return FNNEmbedding(latent_regularizer=FNNLoss(**settings))
 
     return {

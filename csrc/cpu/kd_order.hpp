@@ -13,25 +13,38 @@ template <class T>
 class KdOrder {
  public:
   KdOrder(const Job<T>& job, const Tree<T>& tree, uint64_t* keys)
-      : job_(job), units_(tree.units), order_(tree.order), keys_(keys) {}
+      : job_(job), units_(tree.units), order_(tree.order), keys_(keys), columns_(reinterpret_cast<T*>(tree.coordinates)) {}
 
   // Spawns OpenMP tasks, which the caller waits for. Groups of `grain` rows stay unordered.
   void build(int grain) const {
     std::iota(order_, order_ + job_.rows, 0);
-    split(0, job_.rows, grain);
+    for (int row = 0; by_columns() && row < job_.rows; ++row) {
+      for (int unit = 0; unit < units_; ++unit) column(unit)[row] = job_.at(row, unit);
+    }
+    split(0, job_.rows, grain, -1);
   }
 
  private:
   static constexpr int kTaskRows = 2048;
   static constexpr int kSampleRows = 16;
 
-  void split(int begin, int end, int grain) const {
+  // Each level reads one unit of scattered rows, which in a large batch would miss the caches. So
+  // the units are first copied apart, into the leaves' memory, which is not yet in use.
+  bool by_columns() const { return job_.rows > 1 << 14; }
+  T* column(int unit) const { return columns_ + int64_t{unit} * job_.rows; }
+
+  // `keyed_unit` is the one that these rows' keys already hold.
+  void split(int begin, int end, int grain, int keyed_unit) const {
     if (end - begin <= grain) return;
     const int middle = begin + int(std::bit_floor(unsigned(end - begin - 1)));
-    const auto [unit, origin, scale] = widest_unit(begin, end);
+    const Axis axis = widest_unit(begin, end);
+    const int unit = axis.unit;
     // Equal values split by row number, which lets the search skip tied rows that cannot win.
-    for (int i = begin; i < end; ++i) {
-      const auto bits = std::bit_cast<int32_t>(float((job_.at(order_[i], unit) - origin) * scale));
+    const T* values = by_columns() ? column(unit) : job_.z + unit;
+    const int64_t stride = by_columns() ? 1 : job_.units;
+    const bool keyed = unit == keyed_unit && sizeof(T) == 4;
+    for (int i = begin; i < end && !keyed; ++i) {
+      const auto bits = std::bit_cast<int32_t>(float((values[order_[i] * stride] - axis.origin) * axis.scale));
       keys_[i] = uint64_t(uint32_t(bits ^ ((bits >> 31) | INT32_MIN))) << 32 | uint32_t(order_[i]);
     }
     partition_at(keys_ + begin, keys_ + middle, keys_ + end);
@@ -40,11 +53,11 @@ class KdOrder {
     if (end - begin >= kTaskRows) {
       const KdOrder copy = *this;
 #pragma omp task firstprivate(copy)
-      copy.split(begin, middle, grain);
+      copy.split(begin, middle, grain, unit);
     } else {
-      split(begin, middle, grain);
+      split(begin, middle, grain, unit);
     }
-    split(middle, end, grain);
+    split(middle, end, grain, unit);
   }
 
   struct Axis {
@@ -54,6 +67,7 @@ class KdOrder {
   };
 
   Axis widest_unit(int begin, int end) const {
+    if (units_ == 1 && sizeof(T) == 4) return {0, 0, 1};
     const int samples = std::min(end - begin, kSampleRows);
     const T* sample[kSampleRows];
     for (int i = 0; i < samples; ++i) {
@@ -71,10 +85,12 @@ class KdOrder {
       const T spread = squares - sum * sum / T(samples);
       if (spread > widest) {
         widest = spread;
-        axis = {unit, sample[0][unit], 1};
+        axis.unit = unit;
       }
     }
-    if (sizeof(T) == 8 && widest > 0) axis.scale = 1 / std::sqrt(widest);
+    if (sizeof(T) == 8 && widest > 0) {
+      axis = {axis.unit, sample[0][axis.unit], 1 / std::sqrt(widest)};
+    }
     return axis;
   }
 
@@ -110,6 +126,7 @@ class KdOrder {
   int units_;
   int* order_;
   uint64_t* keys_;
+  T* columns_;
 };
 
 }  // namespace fnn::cpu

@@ -37,6 +37,9 @@ void search(const Batch& batch, const Job<T>& job, const Pass<T>& pass, int begi
   int without_boxes = 0;
   for (int number = begin; number < end; ++number) {
     const Packet<Lanes> packet(workspace, job, pass, number);
+    for (int lane = 0; lane < Lanes::kWidth && !pass.queries; ++lane) {
+      prefetch_row(job, pass.tree, (number + 1) * Lanes::kWidth + lane);
+    }
     const bool brute = !pass.tree.first_leaf || without_boxes-- > 0;
     if (job.request.k == 1) {
       Nearest<Lanes> nearest(packet);

@@ -5,6 +5,15 @@
 
 namespace fnn::cpu {
 
+// Rows in spatial order are scattered in memory, so they are asked for a little ahead.
+template <class T>
+FNN_INLINE void prefetch_row(const Job<T>& job, const Tree<T>& tree, int position) {
+  if (!tree.order || position >= job.rows) return;
+  const T* row = job.z + int64_t{tree.order[position]} * job.units;
+  __builtin_prefetch(row);
+  __builtin_prefetch(row + tree.units - 1);
+}
+
 template <class T>
 struct Kernel {
   int packet_queries;

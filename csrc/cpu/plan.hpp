@@ -9,19 +9,19 @@
 
 namespace fnn::cpu {
 
-// Units with over a hundredth of the largest variance.
-inline int live_units(const std::vector<Moments>& moments, int rows) {
+// Whether only a few units have over a hundredth of the largest variance, as after training.
+inline bool is_flat(const std::vector<Moments>& moments, int rows) {
   double largest = 0;
   for (const Moments& unit : moments) largest = std::max(largest, unit.spread(rows));
-  return int(std::ranges::count_if(
-      moments, [&](const Moments& unit) { return unit.spread(rows) > largest / 100; }));
+  const auto is_live = [&](const Moments& unit) { return unit.spread(rows) > largest / 100; };
+  return std::ranges::count_if(moments, is_live) <= 6;
 }
 
 inline bool pruning_wins(const Batch& batch, const Request& request,
                          const std::vector<Moments>& moments) {
   const int queries = request.end - request.begin;
   if (request.k > 1) return queries >= 64 && batch.rows >= 256;
-  return batch.rows >= 400 && queries >= (live_units(moments, batch.rows) <= 6 ? 320 : 800);
+  return batch.rows >= 400 && queries >= (is_flat(moments, batch.rows) ? 320 : 800);
 }
 
 // The edge of a leaf's box, if `leaves` equal boxes tiled a cloud of these deviations.
@@ -40,7 +40,8 @@ inline double leaf_edge(const std::vector<double>& descending, double leaves) {
 // overlap would cost more than another tree.
 inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
                                     const std::vector<Moments>& moments) {
-  const double kLargestOverlap = batch.rows < 2000 ? 64 : 10;
+  // Few rows in many dimensions are mostly scanned anyway, so another tree gains little.
+  const double largest_overlap = batch.rows < (is_flat(moments, batch.rows) ? 2000 : 4000) ? 256 : 10;
   constexpr int kMostTrees = 5;
   const int steps = step_count(batch, request);
   const double leaves = std::max(1.0, double(batch.rows) / std::max(kLeafRows, request.k));
@@ -56,7 +57,7 @@ inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
     for (int unit = runs.back().first + 1; unit <= step && edge > 0; ++unit) {
       overlap *= std::max(1.0, deviation(unit) / edge);
     }
-    if (overlap > kLargestOverlap) runs.push_back({step, step});
+    if (overlap > largest_overlap) runs.push_back({step, step});
     ++runs.back().last;
     if (step == 32) break;  // Later units cannot all be split on anyway.
   }

@@ -137,6 +137,7 @@ class Search {
 #pragma omp for schedule(static, 16) nowait
       for (int leaf = 0; leaf < std::max(tree.leaves, tree.first_leaf); ++leaf) {
         for (int slot = 0; slot < kLeafRows && leaf < tree.leaves; ++slot) {
+          prefetch_row(job_, tree, (leaf + 1) * kLeafRows + slot);
           tree.place(job_, leaf * kLeafRows + slot);
         }
         if (spatial_) tree.enclose_leaf(job_, leaf);

@@ -147,7 +147,7 @@ def _fit(cloud: Array, quantiles: tuple[float, float], name: str) -> Correlation
 def _pair_histogram(cloud: Array, share: float) -> NDArray[np.int64]:
     """Count the pairs' squared distances into logarithmic bins, a block at a time.
 
-    Only the closest `share` of all pairs is sure to be in the right bin; the rest may be in the last.
+    Pairs beyond the closest `share` of them may be put in the last bin.
     """
     n, norms = len(cloud), np.square(cloud).sum(axis=1)
     # |a - b|² = |a|² - 2 a·b + |b|² as one product; its rounding stays under the first bin.
