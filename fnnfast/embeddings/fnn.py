@@ -13,7 +13,11 @@ from fnnfast.losses import FNNLoss, Penalty
 from fnnfast.networks import Autoencoder, gated_autoencoder
 from fnnfast.series.checks import Series, check_count, check_lengths
 from fnnfast.series.delay import choose_delay
+from fnnfast.series.dimension import estimate_dimension
 
+FLOW_TAPS = 20
+LEAST_MAP_TAPS = 4
+MAP_FALSE_SHARE = 0.05  # Noise stays well above this in Kennel's test, and noisy maps fall below.
 RETRAINING_SHARE = 0.3  # of n_steps
 RETRAINING_BATCH = 256
 
@@ -31,6 +35,10 @@ class FNNEmbedding(NetworkEmbedding):
     ----------
     n_latent : int
         The most units that can be active.
+    time_window : int, optional
+        Taps in a window. By default 20, or about 4 for a series that behaves like a map.
+    horizon : int, optional
+        How many taps the target lies ahead. By default half of the window.
     lag : int, optional
         Samples between taps. By default the first minimum of mutual information,
         ``delay_``, divided by ``taps_per_delay`` and kept between 1 and ``max_lag``.
@@ -56,11 +64,11 @@ class FNNEmbedding(NetworkEmbedding):
 
     n_latent: int = 10
     _: KW_ONLY
-    time_window: int = 20
+    time_window: int | None = None  # type: ignore[assignment]
     lag: int | None = None  # type: ignore[assignment]
     taps_per_delay: int = 10
     max_lag: int = 20
-    horizon: int = 10
+    horizon: int | None = None  # type: ignore[assignment]
     hidden: tuple[int, ...] = (32, 32)
     max_pruned: int = 3
     input_noise: float = 0.0
@@ -76,10 +84,12 @@ class FNNEmbedding(NetworkEmbedding):
         return gated_autoencoder(self.taps_ * self.n_features_in_, n_latent, hidden)
 
     def _choose_window(self, trajectories: list[Series]) -> tuple[int, int]:
-        taps = check_count(self.time_window, "time_window")
+        taps = (
+            FLOW_TAPS if self.time_window is None else check_count(self.time_window, "time_window")
+        )
         check_count(self.max_pruned, "max_pruned", minimum=0)
         if self.lag is None:
-            all_taps = taps + check_count(self.horizon, "horizon", minimum=0)
+            all_taps = taps + self._horizon(taps)
             check_lengths(trajectories, all_taps)
             longest = max(trajectories, key=len)
             self.delay_: int | None = choose_delay(longest)
@@ -87,10 +97,17 @@ class FNNEmbedding(NetworkEmbedding):
             # A window and its target may take up half of a short series at most.
             room = len(longest) // (2 * all_taps)
             lag = max(1, min(lag, check_count(self.max_lag, "max_lag"), room))
+            if self.delay_ == 1 and self.time_window is None:
+                # Each step of a map folds the attractor again, so a long window adds dimensions.
+                copies = estimate_dimension(longest, 1, threshold=MAP_FALSE_SHARE).dimension
+                taps = taps if copies is None else max(copies, LEAST_MAP_TAPS)
         else:
             self.delay_, lag = None, check_count(self.lag, "lag")
         self.offset_ = (taps - 1) * lag
         return taps, lag
+
+    def _horizon(self, taps: int) -> int:
+        return taps // 2 if self.horizon is None else super()._horizon(taps)
 
     def _choose_units(self, latent: Rows, trajectories: list[Series]) -> Indices:
         """Return the units that `transform` gives, in its order; saved as ``active_units_``."""

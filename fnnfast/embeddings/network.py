@@ -141,11 +141,14 @@ class NetworkEmbedding(Embedding):
 
     def _begin_fit(self, x: Any) -> list[Series]:
         trajectories = super()._begin_fit(x)
-        self.horizon_ = int(self.horizon)
+        self.horizon_ = self._horizon(self.taps_)
         return trajectories
 
+    def _horizon(self, taps: int) -> int:
+        return check_count(self.horizon, "horizon", minimum=0)
+
     def _samples_needed(self) -> int:
-        return self.window_ + check_count(self.horizon, "horizon", minimum=0) * self.lag_
+        return self.window_ + self._horizon(self.taps_) * self.lag_
 
     def _described_tap(self) -> int:
         return max(0, super()._described_tap() - self.horizon_)

@@ -56,6 +56,12 @@ def test_lag_follows_the_delay_but_fits_a_short_series():
     assert model.fit(x[:120]).lag_ <= 2
 
 
+def test_a_map_gets_a_short_window_and_noise_does_not():
+    model = FNNEmbedding(n_steps=1, batch_size=8)
+    assert (model.fit(fnnfast.datasets.henon(2000).observed).taps_, model.horizon_) == (4, 2)
+    assert (model.fit(np.random.default_rng(0).normal(size=2000)).taps_, model.horizon_) == (20, 10)
+
+
 def test_the_target_can_lie_ahead():
     x = np.sin(np.arange(400) / 3)
     options = {"input_noise": 0, "latent_noise": 0, "latent_regularizer": None}
