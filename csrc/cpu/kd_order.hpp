@@ -13,7 +13,11 @@ template <class T>
 class KdOrder {
  public:
   KdOrder(const Job<T>& job, const Tree<T>& tree, uint64_t* keys)
-      : job_(job), units_(tree.units), order_(tree.order), keys_(keys), columns_(reinterpret_cast<T*>(tree.coordinates)) {}
+      : job_(job),
+        units_(tree.units),
+        order_(tree.order),
+        keys_(keys),
+        columns_(reinterpret_cast<T*>(tree.coordinates)) {}
 
   // Spawns OpenMP tasks, which the caller waits for. Groups of `grain` rows stay unordered.
   void build(int grain) const {
@@ -44,7 +48,8 @@ class KdOrder {
     const int64_t stride = by_columns() ? 1 : job_.units;
     const bool keyed = unit == keyed_unit && sizeof(T) == 4;
     for (int i = begin; i < end && !keyed; ++i) {
-      const auto bits = std::bit_cast<int32_t>(float((values[order_[i] * stride] - axis.origin) * axis.scale));
+      const auto bits =
+          std::bit_cast<int32_t>(float((values[order_[i] * stride] - axis.origin) * axis.scale));
       keys_[i] = uint64_t(uint32_t(bits ^ ((bits >> 31) | INT32_MIN))) << 32 | uint32_t(order_[i]);
     }
     partition_at(keys_ + begin, keys_ + middle, keys_ + end);

@@ -77,9 +77,12 @@ struct SimdLanes {
   static FNN_INLINE bool any(Bits mask) { return which(mask) != 0; }
 
   static FNN_INLINE Bits within(const Times& times, double time, double window) {
-    const auto near = [&](Doubles own) { return (Doubles)((Longs)(own - time) & INT64_MAX) <= window; };
+    const auto near = [&](Doubles own) {
+      return (Doubles)((Longs)(own - time) & INT64_MAX) <= window;
+    };
     constexpr int64_t kEvenLane = 0xffffffff;
-    return (Bits)((near(times.part[0]) & kEvenLane) | (near(times.part[Times::kParts - 1]) & ~kEvenLane));
+    return (Bits)((near(times.part[0]) & kEvenLane) |
+                  (near(times.part[Times::kParts - 1]) & ~kEvenLane));
   }
 
   // Each thread has its own totals.

@@ -41,7 +41,8 @@ inline double leaf_edge(const std::vector<double>& descending, double leaves) {
 inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
                                     const std::vector<Moments>& moments) {
   // Few rows in many dimensions are mostly scanned anyway, so another tree gains little.
-  const double largest_overlap = batch.rows < (is_flat(moments, batch.rows) ? 2000 : 4000) ? 256 : 10;
+  const double largest_overlap =
+      batch.rows < (is_flat(moments, batch.rows) ? 2000 : 4000) ? 256 : 10;
   constexpr int kMostTrees = 5;
   const int steps = step_count(batch, request);
   const double leaves = std::max(1.0, double(batch.rows) / std::max(kLeafRows, request.k));
