@@ -133,8 +133,8 @@ class Embedding(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None
     def _decode(self, latent: Rows) -> Rows:
         """Map all latent units to standardised windows, (rows, taps * channels)."""
 
-    def _choose_units(self, latent: Rows, trajectories: list[Series]) -> Indices:
-        """Return the active units, in order, given a sample of the training latents."""
+    def _choose_units(self) -> Indices:
+        """Return the active units, largest variance first."""
         by_variance = np.argsort(-self.variances_, kind="stable")
         return by_variance[self.variances_[by_variance] > ACTIVE_SHARE * self.variances_.max()]
 
@@ -189,7 +189,7 @@ class Embedding(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None
         )
         self._check_latent(latent)
         self.latent_mean_, self.variances_ = latent.mean(axis=0), latent.var(axis=0)
-        self.active_units_ = self._choose_units(latent, trajectories)
+        self.active_units_ = self._choose_units()
         self.n_active_ = len(self.active_units_)
         return latent
 

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 import torch
 
 from fnnfast import training
-from fnnfast.embeddings.base import Indices, Rows
+from fnnfast.embeddings.base import Indices
 from fnnfast.embeddings.network import HeldOut, NetworkEmbedding
 from fnnfast.embeddings.pruning import Judge, prune_one
 from fnnfast.losses import FNNLoss, Penalty
@@ -109,10 +109,9 @@ class FNNEmbedding(NetworkEmbedding):
     def _horizon(self, taps: int) -> int:
         return taps // 2 if self.horizon is None else super()._horizon(taps)
 
-    def _choose_units(self, latent: Rows, trajectories: list[Series]) -> Indices:
-        """Return the units that `transform` gives, in its order; saved as ``active_units_``."""
-        units = super()._choose_units(latent, trajectories)
-        if self._is_penalized() and len(units) == latent.shape[1] > 1:
+    def _choose_units(self) -> Indices:
+        units = super()._choose_units()
+        if self._is_penalized() and len(units) == len(self.variances_) > 1:
             warnings.warn(
                 f"nothing unfolded: all {len(units)} units stayed active, so the series may be "
                 "noise, or need a larger n_latent or more steps",
@@ -130,8 +129,10 @@ class FNNEmbedding(NetworkEmbedding):
     def _refine(
         self, trajectories: list[Series], sampler: training.Sampler, held_out: HeldOut
     ) -> None:
+        if not (self.max_pruned and self._is_penalized()):
+            return
         judge = Judge(sampler.source)
-        if not (self._is_penalized() and judge.has_enough_rows):
+        if not judge.has_enough_rows:
             return
         # A stream of its own, since the models of a batched sweep share their first one.
         generator = torch.Generator(sampler.generator.device)

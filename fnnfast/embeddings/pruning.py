@@ -75,8 +75,10 @@ class Judge:
         return Verdict(ratio, (gaps > APART**2 * larger.var(0).sum()).float().mean().item())
 
     def _neighbors(self, latent: Tensor, queries: int) -> Tensor:
-        options = {"times": self._times, "theiler": self._span, "queries": queries}
-        return prefix_neighbors(latent, NEIGHBORS, **options)[1][-1]  # type: ignore[arg-type]
+        _, indices = prefix_neighbors(
+            latent, NEIGHBORS, times=self._times, theiler=self._span, queries=queries
+        )
+        return indices[-1]
 
     @staticmethod
     def _error(neighbors: Tensor, windows: Tensor) -> float:
