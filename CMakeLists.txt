@@ -28,13 +28,19 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wall;-Wno-psabi;-Wno-unknown-pragmas>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;--threads=0>")
 
+# Each folder's kernel.cpp is compiled once for each instruction set, and the rest once.
+file(GLOB kernel_sources CONFIGURE_DEPENDS csrc/*/kernel.cpp)
+file(GLOB host_sources CONFIGURE_DEPENDS csrc/*/*.cpp)
+file(GLOB cuda_sources CONFIGURE_DEPENDS csrc/cuda/*.cu)
+list(REMOVE_ITEM host_sources ${kernel_sources})
+
 set(PYBIND11_FINDPYTHON ON)
 find_package(pybind11 CONFIG REQUIRED)
 # NO_EXTRAS: link-time optimisation would mix the instruction sets.
-pybind11_add_module(_fnnfast NO_EXTRAS csrc/module.cpp csrc/cpu/search.cpp)
+pybind11_add_module(_fnnfast NO_EXTRAS csrc/module.cpp ${host_sources})
 
 function(add_instruction_set name)
-  add_library(${name} OBJECT csrc/cpu/kernel.cpp)
+  add_library(${name} OBJECT ${kernel_sources})
   target_compile_definitions(${name} PRIVATE FNN_KERNELS=${name}_kernels)
   target_compile_options(${name} PRIVATE ${ARGN})
   target_link_libraries(_fnnfast PRIVATE ${name})
@@ -56,7 +62,7 @@ if(NOT APPLE)
 endif()
 
 if(with_cuda)
-  target_sources(_fnnfast PRIVATE csrc/cuda/search.cu)
+  target_sources(_fnnfast PRIVATE ${cuda_sources})
   target_compile_definitions(_fnnfast PRIVATE FNN_CUDA_VERSION="${CMAKE_CUDA_COMPILER_VERSION}")
   set_target_properties(_fnnfast PROPERTIES CUDA_RUNTIME_LIBRARY Static)
 endif()

@@ -3,7 +3,10 @@
 import argparse
 import importlib
 
-COMMANDS = ("loss", "train", "fit", "sweep", "estimate", "scores", "paper", "dimension", "all")
+COMMANDS = (
+    *("loss", "train", "search", "fit", "sweep", "estimate", "scores", "edm", "recurrence", "all"),
+    *("bottleneck", "dimension", "recordings", "noise", "lyapunov", "forecast", "causes", "paper"),
+)
 
 
 def main(argv: list[str] | None = None) -> None:

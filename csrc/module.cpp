@@ -11,6 +11,9 @@
 namespace py = pybind11;
 using namespace fnn;
 
+void bind_library(py::module_& module);
+void bind_recurrence(py::module_& module);
+
 namespace {
 
 template <class X = void>
@@ -60,6 +63,9 @@ PYBIND11_MODULE(_fnnfast, module) {
         request.distances = pointer(distances);
         request.indices = pointer<int64_t>(indices);
       });
+
+  bind_library(module);
+  bind_recurrence(module);
 
 #ifdef _OPENMP
   module.attr("has_openmp") = true;

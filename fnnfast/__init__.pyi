@@ -1,5 +1,6 @@
 from . import compat as compat
 from . import datasets as datasets
+from . import dynamics as dynamics
 from . import metrics as metrics
 from . import plots as plots
 from . import series as series
@@ -16,6 +17,7 @@ from .embeddings import TICAEmbedding as TICAEmbedding
 from .embeddings import load as load
 from .embeddings import sweep as sweep
 from .losses import DeCov as DeCov
+from .losses import FNNBottleneck as FNNBottleneck
 from .losses import FNNLoss as FNNLoss
 from .losses import L1Reg as L1Reg
 from .losses import L2Reg as L2Reg

@@ -1,0 +1,5 @@
+"""What follows an embedding: is it chaos, what comes next, and what drives what."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
