@@ -1,10 +1,11 @@
 """Turn what users pass into checked float64 series."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fnnfast._checks import check_count, check_number  # noqa: F401
 
 Series = NDArray[np.float64]
 
@@ -13,42 +14,46 @@ _MAX_CHANNELS_OF_WIDE_INPUT = 16
 
 
 def as_series(x: Any, name: str = "x") -> Series:
-    """Return ``x`` as a finite, contiguous float64 array of shape (samples, channels).
+    """Return one series as a float64 array of shape (samples, channels), with NaN for gaps.
 
-    Parameters
-    ----------
-    x : array_like
-        Numbers of shape (samples,) or (samples, channels): an array, a list,
-        a pandas Series or DataFrame, or a tensor on any device.
-    name : str
-        What error messages call the argument.
-
-    Returns
-    -------
-    ndarray
-        May share memory with ``x``, so do not write to it.
+    It may share memory with ``x``, so do not write to it. `Recording.of` also takes trials.
     """
+    series = as_columns(x, name)
+    check_upright(series, name)
+    return series
+
+
+def as_columns(x: Any, name: str) -> Series:
+    """Return numbers with one axis or two as contiguous float64 columns, with no infinity."""
     values = _as_floats(x, name)
     if values.ndim not in (1, 2):
         raise ValueError(
             f"{name} must have shape (samples,) or (samples, channels), not {values.shape}; "
-            "pass several trajectories as a list"
+            "pass several trials as a list"
         )
-    if values.size == 0:
-        raise ValueError(f"{name} is empty: its shape is {values.shape}")
-    series = np.ascontiguousarray(values.reshape(len(values), -1))
+    columns = np.ascontiguousarray(values if values.ndim == 2 else values[:, None])
+    infinite = np.isinf(columns)
+    if infinite.any():
+        row, column = np.unravel_index(infinite.argmax(), columns.shape)
+        where = f"row {row}" if columns.shape[1] == 1 else f"row {row}, column {column}"
+        raise ValueError(f"{name} has inf at {where}; mark a missing value with NaN")
+    return columns
+
+
+def check_upright(series: Series, name: str) -> None:
+    """Raise an error if a series is empty, or looks transposed."""
+    if series.size == 0:
+        raise ValueError(f"{name} is empty: its shape is {series.shape}")
     if series.shape[1] > max(len(series), _MAX_CHANNELS_OF_WIDE_INPUT):
         raise ValueError(
             f"{name} has shape {series.shape}, with more channels than samples; "
             "time runs down the rows, so transpose it"
         )
-    check_finite(series, name)
-    return series
 
 
 def as_trajectories(x: Any, name: str = "x") -> list[Series]:
     """Return one series, or each of a list of them, as checked series with equal channels."""
-    if not is_trajectory_list(x):
+    if not is_trial_list(x):
         return [as_series(x, name)]
     trajectories = [as_series(item, f"{name}[{i}]") for i, item in enumerate(x)]
     for i, series in enumerate(trajectories):
@@ -60,8 +65,8 @@ def as_trajectories(x: Any, name: str = "x") -> list[Series]:
     return trajectories
 
 
-def is_trajectory_list(x: Any) -> bool:
-    """Tell a list of trajectories from one series written as a list.
+def is_trial_list(x: Any) -> bool:
+    """Tell a list of trials from one series written as a list.
 
     A list of numbers is one series, and so is a table written as plain rows,
     such as ``array.tolist()``: equal lists that outnumber their entries.
@@ -110,22 +115,7 @@ def check_lengths(trajectories: list[Series], needed: int, name: str = "x") -> N
             )
 
 
-def check_count(value: Any, name: str, minimum: int = 1) -> int:
-    """Return ``value`` as an int, if it is an integer of at least ``minimum``."""
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be an integer, not {value!r}")
-    if int(value) < minimum:
-        raise ValueError(f"{name} must be at least {minimum}, not {value}")
-    return int(value)
-
-
-def check_number(value: Any, name: str, below: float = np.inf) -> float:
-    """Return ``value`` as a float, if it is a number from 0 up to, but not at, ``below``."""
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    if not 0 <= float(value) < below:
-        raise ValueError(f"{name} must be at least 0 and below {below}, not {value}")
-    return float(value)
+is_trajectory_list = is_trial_list
 
 
 def _has_length(item: Any) -> bool:
@@ -140,6 +130,8 @@ def _as_floats(x: Any, name: str) -> Series:
         values = np.asarray(x)
         if values.dtype.kind in "cmM":
             raise TypeError(f"its type is {values.dtype}")
+        if values.dtype == object and hasattr(x, "isna"):  # pandas's own mark for a gap
+            values = np.where(x.isna(), np.nan, values)
         values = values.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise TypeError(f"{name} must be an array of real numbers: {error}") from None

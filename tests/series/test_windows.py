@@ -1,24 +1,49 @@
 import numpy as np
-from hypothesis import given
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fnnfast.series.windows import sliding_windows, window_starts
+from fnnfast.series.recording import Recording
+from fnnfast.series.windows import Taps, Windows
 
 
-def test_the_last_window_ends_on_the_last_sample():
-    windows = sliding_windows(np.arange(10.0)[:, None], 3)
-    assert len(windows) == 8
-    assert windows[-1, :, 0].tolist() == [7, 8, 9]
+def windows_by_hand(trials, taps):
+    for number, trial in enumerate(trials):
+        for end in range(taps.span - 1, len(trial)):
+            layout = zip(taps.backs, taps.widths, strict=True)
+            pieces = [trial[end - back - width + 1 : end - back + 1] for back, width in layout]
+            if not any(np.isnan(piece).all(axis=0).any() for piece in pieces):
+                yield number, end, np.concatenate([np.nanmean(piece, axis=0) for piece in pieces])
 
 
-@given(st.integers(1, 5), st.integers(1, 4), st.integers(1, 3), st.integers(1, 6))
-def test_windows_are_a_view_of_the_right_samples(taps, lag, channels, rows):
-    series = np.random.default_rng(0).normal(size=((taps - 1) * lag + rows, channels))
-    windows = sliding_windows(series, taps, lag)
-    expected = [[series[i + j * lag] for j in range(taps)] for i in range(rows)]
-    np.testing.assert_array_equal(windows, expected)
-    assert np.shares_memory(windows, series)
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.lists(st.integers(0, 40), max_size=3),
+    st.lists(st.tuples(st.integers(0, 9), st.integers(1, 13)), min_size=1, max_size=4),
+    st.sampled_from([0, 0.3]),
+    st.integers(1, 2),
+    st.integers(-4, 4),
+)
+def test_windows_match_a_plain_loop(lengths, layout, gap_share, channels, steps):
+    rng = np.random.default_rng(0)
+    trials = [rng.normal(size=(n, channels)) for n in [5, *lengths]]
+    trials = [np.where(rng.random(t.shape) < gap_share, np.nan, t) for t in trials]
+    taps = Taps(*zip(*layout, strict=True))
+    windows, expected = Windows(Recording.of(trials), taps), list(windows_by_hand(trials, taps))
+
+    places = [(trial, sample) for trial, sample, _ in expected]
+    assert list(zip(windows.trial, windows.sample, strict=True)) == places
+    rows = np.reshape([row for *_, row in expected], (-1, len(taps) * channels))
+    np.testing.assert_allclose(windows.rows(), rows, atol=1e-12)
+    later = [(trial, sample + steps) for trial, sample in places]
+    assert windows.find(steps).tolist() == [places.index(p) if p in places else -1 for p in later]
 
 
-def test_no_window_spans_two_trajectories():
-    assert window_starts([4, 3, 5], 3).tolist() == [0, 1, 4, 7, 8, 9]
+def test_too_few_windows_name_the_length_needed():
+    x = np.arange(30.0)
+    assert len(Windows(Recording.of(x), Taps.even(10, 3)).require(2, ahead=1)) == 2
+    with pytest.raises(ValueError, match="it has 30 samples, and needs at least 31"):
+        Windows(Recording.of(x), Taps.even(10, 3)).require(2, ahead=2)
+    x[::4] = np.nan
+    with pytest.raises(ValueError, match="too many gaps"):
+        Windows(Recording.of(x), Taps.even(5)).require(1)
