@@ -1,9 +1,11 @@
 """Time the loss, forward and backward, beside the other ways of computing it."""
 
 import argparse
+import functools
 import itertools
 import json
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,29 +14,38 @@ from torch import Tensor
 
 import fnnfast
 from bench.latents import KINDS, latents
-from bench.peers import PEERS, peers_for
+from bench.peers import PEERS, loss_by, peers_for
 from bench.timing import best_time, peak_memory, print_table
 from fnnfast.neighbors import using
-from fnnfast.neighbors.arguments import neighbor_count
+from fnnfast.neighbors.arguments import CRITERIA, neighbor_count
 
-Loss = Callable[[Tensor, int], Tensor]
+Step = Callable[[], tuple[Tensor, Tensor]]  # The loss and its gradient.
 Row = dict[str, Any]
 
 # Peers add in other orders and break ties as they like, which moves a few neighbours.
 AGREEMENT = 5e-3
 OPERATIONS_PER_UNIT = 4  # Subtract, multiply, add, minimum.
+ROWS = {"cpu": [1000, 5000, 60_000], "cuda": [4096, 16_384, 65_536]}
+MOST_CPU_PAIRS = 10**6  # Unless asked for: the peers take minutes over 1% of 60,000 rows.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
-    parser.add_argument("--rows", type=int, nargs="+", default=[100, 1000, 5000], metavar="B")
+    parser.add_argument("--rows", type=int, nargs="+", metavar="B", help=f"default: {ROWS}")
     parser.add_argument("--units", type=int, nargs="+", default=[10], metavar="L")
-    parser.add_argument("--k", type=float, nargs="+", default=[1, 0.01], help="counts or shares")
+    parser.add_argument("--k", type=float, nargs="+", help="counts or shares; default: 1 and 0.01")
     parser.add_argument("--latents", nargs="+", choices=KINDS, default=KINDS[:2])
+    parser.add_argument(
+        "--criteria",
+        nargs="+",
+        choices=CRITERIA,
+        default=CRITERIA,
+        help="every peer runs the first, and the fastest of them runs the others",
+    )
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--brute", action="store_true", help="also time fnnfast without pruning")
-    parser.add_argument("--criteria", action="store_true", help="also time the other criteria")
-    parser.add_argument("--seconds", type=float, default=1.0, help="spent on each timing")
+    parser.add_argument("--brute", action="store_true", help="also time fnnfast without trees")
+    parser.add_argument("--trees", action="store_true", help="also time fnnfast with trees forced")
+    parser.add_argument("--seconds", type=float, default=0.1, help="spent on each timing")
     parser.add_argument("--json", type=Path, metavar="FILE")
     parser.add_argument("--plot", type=Path, metavar="PNG")
     parser.add_argument("--trace", type=Path, metavar="FILE", help="torch.profiler, last case")
@@ -43,52 +54,79 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     print(fnnfast.backend_info(), end="\n\n")
     rows = []
-    for kind, units, size in itertools.product(args.latents, args.units, args.rows):
-        z = latents(kind, size, units).to(args.device).requires_grad_()
-        for k in dict.fromkeys(neighbor_count(k, size) for k in args.k):
-            rows.append({"latents": kind, "B": size, "L": units, "k": k} | _measure(z, k, args))
+    for kind, z, k in _cases(args):
+        peers = [name for name in peers_for(z, k) if name in args.peers]
+        for criterion in args.criteria:
+            case = {"latents": kind, "B": len(z), "L": z.shape[1], "k": k, "criterion": criterion}
+            row = case | _measure(z, k, criterion, peers, args)
+            peers = sorted(peers, key=lambda name: row[f"{name} ms"])[:1]
+            rows.append(row)
     print_table([{name: row[name] for name in row if "MiB" not in name} for row in rows])
     print_table(
-        [{n: row[n] for n in row if "MiB" in n or n in ("latents", *"BLk")} for row in rows]
+        [{name: row[name] for name in row if "MiB" in name or name in case} for row in rows]
     )
     if args.json:
         args.json.write_text(
             json.dumps({"backend": fnnfast.backend_info(), "rows": rows}, indent=1)
         )
     if args.plot:
-        _plot(rows, args.plot)
+        _plot([row for row in rows if row["criterion"] == args.criteria[0]], args.plot)
     if args.trace:
         with torch.profiler.profile() as profile:
             for _ in range(10):
-                _step(fnnfast.fnn_loss, z, k)()
+                _step(fnnfast.fnn_loss, z, k, criterion)()
         profile.export_chrome_trace(str(args.trace))
 
 
-def _measure(z: Tensor, k: int, args: argparse.Namespace) -> Row:
-    peers = {name: loss for name, loss in peers_for(z, k).items() if name in args.peers}
+def _cases(args: argparse.Namespace) -> Iterator[tuple[str, Tensor, int]]:
+    device = torch.device(args.device)
+    sizes = args.rows or ROWS.get(device.type, ROWS["cpu"])
+    for kind, units, size in itertools.product(args.latents, args.units, sizes):
+        z = latents(kind, size, units).to(device).requires_grad_()
+        for k in dict.fromkeys(neighbor_count(k, size) for k in args.k or (1, 0.01)):
+            if args.k or z.is_cuda or k == 1 or size * k <= MOST_CPU_PAIRS:
+                yield kind, z, k
+
+
+def _measure(z: Tensor, k: int, criterion: str, peers: list[str], args: argparse.Namespace) -> Row:
+    ours = _step(fnnfast.fnn_loss, z, k, criterion)
     row: Row = {}
-    expected = _step(fnnfast.fnn_loss, z, k)()
-    for name, loss in {"fnnfast": fnnfast.fnn_loss, **peers}.items():
-        step = _step(loss, z, k)
-        _check_agreement(name, step(), expected, tied=len(z[:, 0].unique()) < len(z) / 2)
-        row[f"{name} ms"] = 1e3 * best_time(step, args.seconds)
-        row[f"{name} MiB"] = _peak_bytes(step, z.device) / 2**20
+    expected, row["fnnfast ms"], row["fnnfast MiB"] = _profile(ours, z.device, args.seconds)
+    for name in peers:
+        step = _step(functools.partial(loss_by, PEERS[name]), z, k, criterion)
+        actual, row[f"{name} ms"], row[f"{name} MiB"] = _profile(step, z.device, args.seconds)
+        _check_agreement(name, actual, expected, tied=len(z[:, 0].unique()) < len(z) / 2)
     if peers:
         row["speed-up"] = min(row[f"{name} ms"] for name in peers) / row["fnnfast ms"]
+    for name, pruning in (("trees", True), ("brute", False)):
+        if getattr(args, name):
+            with using(pruning=pruning):
+                row[f"{name} ms"] = _profile(ours, z.device, args.seconds)[1]
     if args.brute:
-        with using(pruning=False):
-            row["brute ms"] = 1e3 * best_time(_step(fnnfast.fnn_loss, z, k), args.seconds)
-        operations = OPERATIONS_PER_UNIT * len(z) ** 2 * (z.shape[1] - 1)
-        row["brute Gop/s"] = operations / row["brute ms"] / 1e6
-    for name in ("paper", "gilpin") if args.criteria else ():
-        step = _step(fnnfast.fnn_loss, z, k, criterion=name)
-        row[f"{name} criterion ms"] = 1e3 * best_time(step, args.seconds)
+        prefixes = z.shape[1] - (criterion != "paper")
+        row["brute Gop/s"] = OPERATIONS_PER_UNIT * len(z) ** 2 * prefixes / row["brute ms"] / 1e6
     return row
 
 
-def _step(loss: Any, z: Tensor, k: int, **options: str) -> Callable[[], tuple[Tensor, Tensor]]:
+def _profile(step: Step, device: torch.device, seconds: float) -> tuple[Any, float, float]:
+    """Return the step's result, its least milliseconds and its peak MiB."""
+    first: list[Any] = []
+
+    def timed() -> None:
+        start = time.perf_counter()
+        first.extend((step(), time.perf_counter() - start))
+
+    size = _peak_bytes(timed, device)
+    result, least = first
+    # On the CPU a long call needs no warm-up. On a GPU the first may include compiling.
+    if device.type == "cuda" or least < max(seconds, 0.5):
+        least = min(least, best_time(step, seconds))
+    return result, 1e3 * least, size / 2**20
+
+
+def _step(loss: Any, z: Tensor, k: int, criterion: str) -> Step:
     def step() -> tuple[Tensor, Tensor]:
-        value = loss(z, k, **options)
+        value = loss(z, k, criterion=criterion)
         (gradient,) = torch.autograd.grad(value, z)
         if z.is_cuda:
             torch.cuda.synchronize(z.device)

@@ -1,56 +1,101 @@
-"""Other ways to compute the loss under Kennel's criterion, written as their users would."""
+"""Other ways to compute the loss, written as their users would.
+
+Each peer is a search. It gives every row's k neighbours in each prefix of `z`, as squared
+distances and rows of shape (prefixes, B, k). `loss_by` does the rest for all of them.
+"""
 
 import functools
 import importlib.util
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import torch
 from scipy.spatial import cKDTree
 from torch import Tensor
 
-RTOL, ATOL = 10.0, 2.0
+Neighbors = tuple[Tensor, Tensor]
+Search = Callable[[Tensor, int, bool], Neighbors]  # z, k, and whether they must be in order
+
+RTOL = {"kennel": 10.0, "paper": 10.0, "gilpin": 20.0}
+ATOL = 2.0
 CHUNK_ELEMENTS = {"cpu": 2**21, "cuda": 2**28}
 
 
-def dense_loss(z: Tensor, k: int = 1) -> Tensor:
+def loss_by(search: Search, z: Tensor, k: int = 1, criterion: str = "kennel") -> Tensor:
+    by_rank, rtol = criterion == "paper", RTOL[criterion]
+    points = z.detach()
+    distances, rows = search(points if by_rank else points[:, :-1], k, by_rank)
+    widths = torch.arange(1, z.shape[1] + 1, device=z.device)
+    radii = (points.var(0, correction=0).cumsum(0) / widths)[:, None, None]  # Squared.
+
+    added = points.T[1:].contiguous()
+    theirs = added.gather(1, rows[: len(added)].flatten(1)).view(len(added), -1, k)
+    before = distances[: len(added)]
+    after = theirs.sub_(added[..., None]).square_().add_(before)
+    if by_rank:
+        rank = distances[1:]
+        false = ((after - rank >= rtol * rank) & (after > rank)) | (rank >= ATOL**2 * radii[1:])
+    else:
+        far = ATOL**2 * radii[:-1]
+        if criterion == "gilpin":
+            before, after, far = before.clamp(1e-14), after.clamp_(1e-14), ATOL * radii[:-1].sqrt()
+        false = (after - before > rtol**2 * before) | (after > far)
+    power = z[:, 1:].square().mean(0)
+    return ((1 - false.sum((1, 2)) / (len(z) * k)) * (power if by_rank else power.sqrt())).sum()
+
+
+def dense(z: Tensor, k: int, ordered: bool) -> Neighbors:
     """The B×B×L tensor and topk, as in the public ports."""
-    return _loss(z, _rows_by_topk(z.detach(), 0, len(z), k))
+    return _topk(z.T.contiguous(), 0, len(z), k, ordered)
 
 
-def chunked_loss(z: Tensor, k: int = 1) -> Tensor:
-    step = max(1, CHUNK_ELEMENTS[z.device.type] // z.numel())
-    starts = range(0, len(z), step)
-    return _loss(z, torch.cat([_rows_by_topk(z.detach(), a, a + step, k) for a in starts], dim=1))
+def chunked(z: Tensor, k: int, ordered: bool) -> Neighbors:
+    step, units = max(1, CHUNK_ELEMENTS[z.device.type] // z.numel()), z.T.contiguous()
+    parts = [_topk(units, a, a + step, k, ordered) for a in range(0, len(z), step)]
+    distances, rows = zip(*parts, strict=True)
+    return torch.cat(distances, 1), torch.cat(rows, 1)
 
 
-def kdtree_loss(z: Tensor, k: int = 1) -> Tensor:
-    points = z.detach().numpy()
+def scipy_trees(z: Tensor, k: int, ordered: bool) -> Neighbors:
     workers = torch.get_num_threads() if len(z) * k >= 1000 else 1  # Whichever is faster.
-    found = []
-    for m in range(1, z.shape[1]):
-        tree = cKDTree(points[:, :m], balanced_tree=False)
-        found.append(tree.query(tree.data, k + 1, workers=workers)[1][:, 1:])
-    return _loss(z, torch.from_numpy(np.stack(found)))
+    trees = (cKDTree(points.numpy(), balanced_tree=False) for points in _prefixes(z))
+    distances, rows = _others(tree.query(tree.data, k + 1, workers=workers) for tree in trees)
+    return distances.to(z.dtype).square_(), rows
 
 
-def compiled_argmin_loss(z: Tensor, k: int = 1) -> Tensor:
-    return _loss(z, _compiled_argmin()(z.detach()))
+def pykdtree_trees(z: Tensor, k: int, ordered: bool) -> Neighbors:
+    from pykdtree.kdtree import KDTree
+
+    prefixes = (points.numpy() for points in _prefixes(z))
+    return _others(KDTree(points).query(points, k + 1, sqr_dists=True) for points in prefixes)
 
 
-def keops_loss(z: Tensor, k: int = 1) -> Tensor:
+def compiled_argmin(z: Tensor, k: int, ordered: bool) -> Neighbors:
+    return _compiled(*z.shape)(z)
+
+
+def keops(z: Tensor, k: int, ordered: bool) -> Neighbors:
     from pykeops.torch import LazyTensor
 
-    found = []
-    for m in range(1, z.shape[1]):
-        points = z.detach()[:, :m].contiguous()
-        distances = LazyTensor(points[:, None]).sqdist(LazyTensor(points[None]))
-        found.append(distances.argKmin(k + 1, dim=1)[:, 1:])
-    return _loss(z, torch.stack(found))
+    pairs = (LazyTensor(x[:, None]).sqdist(LazyTensor(x[None])) for x in _prefixes(z))
+    distances, rows = zip(*(pair.Kmin_argKmin(k + 1, dim=1) for pair in pairs), strict=True)
+    return torch.stack(distances)[..., 1:], torch.stack(rows)[..., 1:]
 
 
-def peers_for(z: Tensor, k: int) -> dict[str, Callable[[Tensor, int], Tensor]]:
-    """Those that fit in memory and finish within about a minute."""
+PEERS: dict[str, Search] = {
+    "dense": dense,
+    "chunked": chunked,
+    "cKDTree": scipy_trees,
+    "pykdtree": pykdtree_trees,
+    "compiled argmin": compiled_argmin,
+    "KeOps": keops,
+}
+
+dense_loss = functools.partial(loss_by, dense)
+
+
+def peers_for(z: Tensor, k: int) -> list[str]:
+    """Those that are installed, fit in memory and finish within about a minute."""
     elements = len(z) * z.numel()
     if z.is_cuda:
         usable = {
@@ -60,59 +105,40 @@ def peers_for(z: Tensor, k: int) -> dict[str, Callable[[Tensor, int], Tensor]]:
             "KeOps": k <= 200 and importlib.util.find_spec("pykeops") is not None,
         }
     else:
-        usable = {"dense": elements <= 3e8, "chunked": elements <= 3e9, "cKDTree": True}
-    return {name: PEERS[name] for name, fits in usable.items() if fits}
+        usable = {
+            "dense": elements <= 3e8,
+            "chunked": elements <= 3e9,
+            "cKDTree": True,
+            "pykdtree": importlib.util.find_spec("pykdtree") is not None,
+        }
+    return [name for name, fits in usable.items() if fits]
 
 
-PEERS = {
-    "dense": dense_loss,
-    "chunked": chunked_loss,
-    "cKDTree": kdtree_loss,
-    "compiled argmin": compiled_argmin_loss,
-    "KeOps": keops_loss,
-}
+def _prefixes(z: Tensor) -> Iterable[Tensor]:
+    return (z[:, : m + 1].contiguous() for m in range(z.shape[1]))
 
 
-def _rows_by_topk(z: Tensor, begin: int, end: int, k: int) -> Tensor:
-    units = z.T[:-1].contiguous()
+def _others(found: Iterable[tuple[np.ndarray, np.ndarray]]) -> Neighbors:
+    """Stack a tree's answers, without the first of each, which is the row itself."""
+    distances, rows = zip(*((d[:, 1:], i[:, 1:]) for d, i in found), strict=True)
+    return torch.from_numpy(np.stack(distances)), torch.from_numpy(np.stack(rows, dtype=np.int64))
+
+
+def _topk(units: Tensor, begin: int, end: int, k: int, ordered: bool) -> Neighbors:
     distances = (units[:, begin:end, None] - units[:, None, :]).square_().cumsum_(0)
     distances.diagonal(begin, 1, 2).fill_(torch.inf)
-    return distances.topk(k, largest=False, sorted=False).indices
+    return distances.topk(k, largest=False, sorted=ordered)
 
 
-@functools.cache
-def _compiled_argmin() -> Callable[[Tensor], Tensor]:
-    def nearest(z: Tensor) -> Tensor:
-        rows = torch.arange(len(z), device=z.device)
+@functools.lru_cache(1)
+def _compiled(n_rows: int, n_units: int) -> Callable[[Tensor], Neighbors]:
+    def nearest(z: Tensor) -> Neighbors:
+        rows = torch.arange(n_rows, device=z.device)
         distance, found = torch.where(rows[:, None] == rows, torch.inf, 0.0), []
-        for unit in z.T[:-1]:
-            distance = distance + (unit[:, None] - unit).square()
-            found.append(distance.argmin(1, keepdim=True))
-        return torch.stack(found)
+        for unit in range(n_units):
+            distance = distance + (z[:, unit, None] - z[:, unit]).square()
+            found.append(distance.min(1, keepdim=True))
+        return torch.stack([f.values for f in found]), torch.stack([f.indices for f in found])
 
+    torch.compiler.reset()  # After eight shapes torch would stop compiling, and run it eagerly.
     return torch.compile(nearest, dynamic=False)
-
-
-def _loss(z: Tensor, neighbors: Tensor) -> Tensor:
-    """The loss, from the (L - 1, B, k) neighbours in each prefix."""
-    with torch.no_grad():
-        far = ATOL**2 * z.var(0, correction=0).cumsum(0) / torch.arange(1, z.shape[1] + 1).to(z)
-        if neighbors.numel() * z.shape[1] < 2**22:
-            gaps = (z[neighbors] - z[:, None]).square_().cumsum_(-1)
-            old, new = gaps.diagonal(0, 0, 3), gaps.diagonal(1, 0, 3)
-            fractions = _is_false(old, new, far[:-1]).float().mean((0, 1))
-        else:
-            fractions = torch.stack(
-                [_fraction(z[:, : m + 2], index, far[m]) for m, index in enumerate(neighbors)]
-            )
-    return ((1 - fractions) * z[:, 1:].square().mean(0).sqrt()).sum()
-
-
-def _fraction(z: Tensor, index: Tensor, far: Tensor) -> Tensor:
-    gaps = (z[index] - z[:, None]).square_()
-    old = gaps[..., :-1].sum(-1)
-    return _is_false(old, old + gaps[..., -1], far).float().mean()
-
-
-def _is_false(old: Tensor, new: Tensor, far: Tensor) -> Tensor:
-    return (new - old > RTOL**2 * old) | (new > far)

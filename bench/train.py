@@ -1,28 +1,48 @@
-"""Train an ordinary torch autoencoder with FNNLoss, and time its step beside the dense loss."""
+"""Train an ordinary torch autoencoder with FNNLoss, and time its step beside a peer's loss.
+
+By default it trains twice: at a usual setting, and at the paper's with a batch of 16,384.
+"""
 
 import argparse
+import functools
+import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 import fnnfast
-from bench.peers import dense_loss
+from bench.peers import PEERS, loss_by, peers_for
 from bench.timing import print_table
 from fnnfast.cli.columns import read_recording
+from fnnfast.neighbors.arguments import CRITERIA, neighbor_count
 from fnnfast.series.checks import as_series
 
 WINDOW, UNITS, STRENGTH = 20, 10, 0.03
-DENSE_STEPS = 20
+PEER_STEPS, PEER_SECONDS = 20, 1.0
+PREFERRED_PEERS = ("dense", "pykdtree", "cKDTree", "chunked")  # The public ports', while it fits.
+
+
+class Setting(NamedTuple):
+    batch: int = 1024
+    criterion: str = "kennel"
+    k: float = 1
+
+
+PAPER = Setting(16_384, "paper", 0.01)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--series", type=Path, metavar="FILE", help="default: Lorenz's x")
     parser.add_argument("--column", action="append", default=[], metavar="NAME")
+    parser.add_argument("--batch", type=int, help="this and the next two choose one setting")
+    parser.add_argument("--criterion", choices=CRITERIA)
+    parser.add_argument("--k", type=float, help="a count, or a share of the batch")
     parser.add_argument("--steps", type=int, default=1500)
-    parser.add_argument("--batch", type=int, default=1024)
+    parser.add_argument("--seconds", type=float, default=20, help="stops a training sooner")
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
 
 
@@ -32,20 +52,51 @@ def run(args: argparse.Namespace) -> None:
     except (OSError, ValueError) as error:
         raise SystemExit(f"error: {error}") from None
     print(fnnfast.backend_info(), end="\n\n")
-    encoder, error_share, ours = _train(windows, fnnfast.FNNLoss(STRENGTH), args.steps, args.batch)
-    dense = _train(windows, lambda z: STRENGTH * dense_loss(z), DENSE_STEPS, args.batch)[2]
-    with torch.no_grad():
-        variances = encoder.eval()(windows[:: 1 + len(windows) // 100_000]).var(0)
-    print_table([{"unit": i, "variance": v} for i, v in enumerate(variances.tolist(), start=1)])
-    print(f"reconstruction error: {error_share:.1%} of the variance")
-    print(f"step: {1e3 * ours:.2f} ms with FNNLoss, {1e3 * dense:.2f} ms with the dense loss")
+    chosen = {name: vars(args)[name] for name in Setting._fields if vars(args)[name] is not None}
+    summaries, variances = [], {}
+    for setting in [Setting(**chosen)] if chosen else [Setting(), PAPER]:
+        summary, encoder = _compare(windows, setting, args)
+        summaries.append(summary)
+        with torch.no_grad():
+            latent = encoder.eval()(windows[:: 1 + len(windows) // 100_000])
+        variances[f"variance, {setting.criterion}"] = latent.var(0).tolist()
+    print_table(
+        [{"unit": i + 1} | {name: v[i] for name, v in variances.items()} for i in range(UNITS)]
+    )
+    print_table(summaries)
+
+
+def _compare(
+    windows: Tensor, setting: Setting, args: argparse.Namespace
+) -> tuple[dict[str, object], nn.Module]:
+    batch = min(setting.batch, len(windows))
+    k = neighbor_count(setting.k, batch)
+    penalty = fnnfast.FNNLoss(STRENGTH, k, criterion=setting.criterion)
+    encoder, errors, seconds = _train(windows, penalty, batch, args.steps, args.seconds)
+    summary: dict[str, object] = {
+        "batch": batch,
+        "criterion": setting.criterion,
+        "k": k,
+        "steps": len(errors),
+        "first error": f"{errors[0]:.1%}",
+        "last error": f"{errors[-1]:.1%}",
+        "step ms": 1e3 * statistics.median(seconds),
+    }
+    usable = peers_for(windows.new_empty(batch, UNITS), k)
+    if peer := next((name for name in PREFERRED_PEERS if name in usable), None):
+        loss = functools.partial(loss_by, PEERS[peer], k=k, criterion=setting.criterion)
+        slow = _train(windows, lambda z: STRENGTH * loss(z), batch, PEER_STEPS, PEER_SECONDS)[2]
+        # A search's time depends on the latents, so compare the same steps.
+        ratio = statistics.median(slow) / statistics.median(seconds[: len(slow)])
+        summary |= {"peer": peer, "peer step ms": 1e3 * statistics.median(slow), "speed-up": ratio}
+    return summary, encoder
 
 
 def _windows(args: argparse.Namespace) -> Tensor:
     values = (
         read_recording(args.series, args.column).values
         if args.series
-        else fnnfast.datasets.lorenz(10_000).observed
+        else fnnfast.datasets.lorenz(20_000).observed
     )
     series = torch.tensor(as_series(values), device=args.device)
     if len(series) < 2 * WINDOW or not series.std(0).all():
@@ -54,9 +105,9 @@ def _windows(args: argparse.Namespace) -> Tensor:
 
 
 def _train(
-    windows: Tensor, penalty: Callable[[Tensor], Tensor], steps: int, batch: int
-) -> tuple[nn.Module, float, float]:
-    """Return the encoder, its last error, and the median seconds of a step."""
+    windows: Tensor, penalty: Callable[[Tensor], Tensor], batch: int, steps: int, budget: float
+) -> tuple[nn.Module, list[float], list[float]]:
+    """Return the encoder, and each step's error (a share of the variance) and seconds."""
     torch.manual_seed(0)
     width = windows[0].numel()
     encoder = nn.Sequential(
@@ -64,16 +115,24 @@ def _train(
     )
     decoder = nn.Sequential(nn.Linear(UNITS, 32), nn.ELU(), nn.Linear(32, width))
     optimizer = torch.optim.Adam(nn.Sequential(encoder, decoder).to(windows).parameters(), 5e-3)
-    seconds = []
-    for _ in range(max(steps, 1)):
-        inputs = windows[torch.randperm(len(windows), device=windows.device)[:batch]]
-        start = time.perf_counter()
+
+    def loss_terms(inputs: Tensor) -> tuple[Tensor, Tensor]:
         latent = encoder(inputs)
         rebuilt = decoder(latent + 0.3 * torch.randn_like(latent))
-        error = nn.functional.mse_loss(rebuilt, inputs.flatten(1))
+        return nn.functional.mse_loss(rebuilt, inputs.flatten(1)), penalty(latent)
+
+    if windows.is_cuda:  # Loads the kernels, which is no part of a step.
+        torch.add(*loss_terms(windows[:batch])).backward()
+    errors: list[float] = []
+    seconds: list[float] = []
+    deadline = time.perf_counter() + budget
+    while not errors or (len(errors) < steps and time.perf_counter() < deadline):
+        inputs = windows[torch.randperm(len(windows), device=windows.device)[:batch]]
+        start = time.perf_counter()
+        error, extra = loss_terms(inputs)
         optimizer.zero_grad()
-        (error + penalty(latent)).backward()
+        (error + extra).backward()
         optimizer.step()
-        last_error = error.item()  # Also waits for a GPU.
+        errors.append(error.item())  # Also waits for a GPU.
         seconds.append(time.perf_counter() - start)
-    return encoder, last_error, sorted(seconds)[len(seconds) // 2]
+    return encoder, errors, seconds

@@ -5,16 +5,20 @@ import pytest
 import torch
 from clouds import cloud
 
-from bench import loss, peers
+from bench import loss, peers, train
 from bench.__main__ import main
 
 
-@pytest.mark.parametrize("peer", [peers.dense_loss, peers.chunked_loss, peers.kdtree_loss])
+@pytest.mark.parametrize("peer", ["dense", "chunked", "cKDTree", "pykdtree"])
+@pytest.mark.parametrize("criterion", ["kennel", "paper", "gilpin"])
 @pytest.mark.parametrize("k", [1, 4])
-def test_the_peers_compute_the_same_loss(peer, k, monkeypatch):
+def test_the_peers_compute_the_same_loss(peer, criterion, k, monkeypatch):
+    if peer == "pykdtree":
+        pytest.importorskip(peer)
     monkeypatch.setitem(peers.CHUNK_ELEMENTS, "cpu", 5000)
     z = cloud("gaussian", 90, 5)
-    assert peer(torch.from_numpy(z), k).item() == pytest.approx(oracle.loss(z, k), rel=1e-5)
+    actual = peers.loss_by(peers.PEERS[peer], torch.from_numpy(z), k, criterion)
+    assert actual.item() == pytest.approx(oracle.loss(z, k, criterion), rel=1e-5)
 
 
 def test_the_loss_benchmark_writes_its_files(tmp_path, capsys):
@@ -35,23 +39,41 @@ def test_the_loss_benchmark_writes_its_files(tmp_path, capsys):
         ]
     )
     assert "speed-up" in capsys.readouterr().out
-    assert [row["k"] for row in json.loads(files["--json"].read_text())["rows"]] == [1, 2]
+    rows = json.loads(files["--json"].read_text())["rows"]
+    assert [(row["k"], row["criterion"]) for row in rows if row["speed-up"] > 0] == [
+        (k, criterion) for k in (1, 2) for criterion in ("kennel", "paper", "gilpin")
+    ]
     assert files["--plot"].read_bytes().startswith(b"\x89PNG")
-    assert "fnnfast::loss_terms" in files["--trace"].read_text()
+    assert "fnnfast::" in files["--trace"].read_text()
 
 
 def test_a_peer_that_disagrees_stops_the_benchmark(monkeypatch):
-    monkeypatch.setitem(loss.PEERS, "dense", lambda z, k: 1.1 * peers.dense_loss(z, k))
+    monkeypatch.setitem(loss.PEERS, "dense", lambda z, k, ordered: peers.dense(z.flip(0), k, True))
     with pytest.raises(SystemExit, match="dense and fnnfast disagree"):
         main(["loss", "--device=cpu", "--rows=50", "--latents=gaussian", "--seconds=0"])
 
 
+def tables(output):
+    found = []
+    for block in output.split("\n\n")[1:-1]:
+        names, _, *rows = ([c.strip() for c in line.split("|")[1:-1]] for line in block.split("\n"))
+        found.append([dict(zip(names, row, strict=True)) for row in rows])
+    return found
+
+
 def test_training_on_the_ecg_closes_units(data_dir, capsys):
-    main(["train", f"--series={data_dir / 'ecg_train.csv.gz'}", "--steps=600", "--batch=256"])
-    lines = capsys.readouterr().out.splitlines()
-    variances = [
-        float(line.split("|")[2]) for line in lines if line.startswith("|") and line[2].isdigit()
-    ]
+    series = f"--series={data_dir / 'ecg_train.csv.gz'}"
+    main(["train", series, "--steps=600", "--seconds=inf", "--batch=256"])
+    units, (summary,) = tables(capsys.readouterr().out)
+    variances = [float(unit["variance, kennel"]) for unit in units]
     assert len(variances) == 10
     assert min(variances) < 0.01 * max(variances)
-    assert "dense loss" in lines[-1]
+    assert summary["peer"] == "dense"
+
+
+def test_training_includes_the_papers_setting(data_dir, capsys, monkeypatch):
+    monkeypatch.setattr(train, "PREFERRED_PEERS", ())
+    main(["train", f"--series={data_dir / 'ecg_train.csv.gz'}", "--steps=3", "--seconds=inf"])
+    paper = tables(capsys.readouterr().out)[1][1]
+    assert (paper["batch"], paper["criterion"], paper["k"]) == ("16384", "paper", "164")
+    assert float(paper["last error"][:-1]) < float(paper["first error"][:-1])
