@@ -1,6 +1,12 @@
 cmake_minimum_required(VERSION 3.25...4.0)
 project(fnnfast LANGUAGES CXX)
 
+if(MSVC)
+  message(FATAL_ERROR
+    "fnnfast cannot be built with MSVC: its kernels use the vector extensions of GCC and Clang. "
+    "On Windows, install it inside WSL 2.")
+endif()
+
 set(FNNFAST_CUDA AUTO CACHE STRING "Build the CUDA kernels: AUTO (if nvcc works), ON or OFF")
 if(FNNFAST_CUDA STREQUAL "AUTO")
   include(CheckLanguage)

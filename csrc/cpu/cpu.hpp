@@ -2,14 +2,11 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
+#include "cpu/dispatch.hpp"
 #include "request.hpp"
 
 namespace fnn::cpu {
-
-// Those that this CPU can run, best first.
-std::vector<std::string> instruction_sets();
 
 void search(const Batch& batch, const Request& request, Pruning pruning,
             const std::string& instruction_set, int threads);

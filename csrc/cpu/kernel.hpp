@@ -1,6 +1,7 @@
 // What each instruction set's build of kernel.cpp offers.
 #pragma once
 
+#include "cpu/dispatch.hpp"
 #include "search/tree.hpp"
 
 namespace fnn::cpu {
@@ -27,8 +28,6 @@ struct Kernels {
   Kernel<double> for_double;
 };
 
-extern const Kernels baseline_kernels;
-extern const Kernels avx2_kernels;
-extern const Kernels avx512_kernels;
+FNN_DECLARE_KERNELS
 
 }  // namespace fnn::cpu

@@ -9,36 +9,11 @@
 #include "cpu/kd_order.hpp"
 #include "cpu/kernel.hpp"
 #include "cpu/plan.hpp"
+#include "cpu/threads.hpp"
 #include "search/weigh.hpp"
 
 namespace fnn::cpu {
 namespace {
-
-struct InstructionSet {
-  std::string name;
-  const Kernels* kernels;
-};
-
-const std::vector<InstructionSet>& supported_sets() {
-  static const auto sets = [] {
-    std::vector<InstructionSet> found;
-#ifdef FNN_X86_KERNELS
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
-      found.push_back({"avx512", &avx512_kernels});
-    }
-    if (__builtin_cpu_supports("avx2")) found.push_back({"avx2", &avx2_kernels});
-#endif
-    found.push_back({"baseline", &baseline_kernels});
-    return found;
-  }();
-  return sets;
-}
-
-// Below this many multiplications, waking threads costs more than it saves.
-int threads_for(double products, int threads) {
-  constexpr double kProductsPerThread = 1e5;
-  return products < 2 * kProductsPerThread ? 1 : threads;
-}
 
 template <class T>
 std::vector<Moments> measure_units(const Job<T>& job) {
@@ -227,22 +202,13 @@ void write_distances(const Batch& batch, T* out, int threads) {
 
 }  // namespace
 
-std::vector<std::string> instruction_sets() {
-  std::vector<std::string> names;
-  for (const InstructionSet& set : supported_sets()) names.push_back(set.name);
-  return names;
-}
-
 void search(const Batch& batch, const Request& request, Pruning pruning,
             const std::string& instruction_set, int threads) {
-  const auto set = std::ranges::find(supported_sets(), instruction_set, &InstructionSet::name);
-  if (set == supported_sets().end()) {
-    throw std::invalid_argument("this CPU cannot run " + instruction_set);
-  }
+  const Kernels& kernels = kernels_for(instruction_set);
   if (batch.is_double) {
-    search_models(batch, request, pruning, set->kernels->for_double, threads);
+    search_models(batch, request, pruning, kernels.for_double, threads);
   } else {
-    search_models(batch, request, pruning, set->kernels->for_float, threads);
+    search_models(batch, request, pruning, kernels.for_float, threads);
   }
 }
 

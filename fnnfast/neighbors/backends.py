@@ -1,6 +1,7 @@
 """Which back end serves a tensor."""
 
 import functools
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,10 @@ import torch  # Before the extension, so that both use torch's OpenMP runtime.
 import _fnnfast
 
 INSTRUCTION_SETS = tuple(_fnnfast.instruction_sets())  # Best first.
+
+# OpenMP's threads do not survive a fork, and a child that waits for them hangs, in our kernels as
+# in torch's. The workers of torch's DataLoader do the same.
+os.register_at_fork(after_in_child=functools.partial(torch.set_num_threads, 1))
 
 
 class Choices(NamedTuple):
