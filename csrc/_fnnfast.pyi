@@ -12,7 +12,17 @@ class Request:
     def __init__(self, k: int, theiler: float, begin: int, end: int, /) -> None: ...
     def count_into(self, counts: int, criterion: int, rtol: float, atol: float, /) -> None: ...
     def weigh_into(
-        self, strength: float, cutoff: float, loss: int, fractions: int, slopes: int, /
+        self,
+        strength: float,
+        cutoff: float,
+        monotone: bool,
+        momentum: float,
+        smoothed: int,
+        loss: int,
+        slopes: int,
+        fractions: int,
+        powers: int,
+        /,
     ) -> None: ...
     def list_into(self, distances: int, indices: int, /) -> None: ...
 

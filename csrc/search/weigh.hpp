@@ -12,10 +12,18 @@ FNN_INLINE void weigh(const Job<T>& job, const Moments* moments, bool usable) {
   const Weighing& out = job.request.weighing;
   const int64_t* counts = job.request.counts;
   const bool squared = job.request.criterion == Criterion::paper;
-  double loss = 0;
+  T* smoothed = static_cast<T*>(out.smoothed);
+  double loss = 0, least = 1;
   for (int unit = 0; unit < job.units; ++unit) {
-    const double fraction = double(counts[unit]) / double(counts[0]);
-    const double weight = counts[0] ? out.strength * greater(1 - fraction / out.cutoff, 0.0) : 0;
+    double fraction = double(counts[unit]) / double(counts[0]);
+    if (smoothed) {
+      const double before = lesser(double(smoothed[unit]), 1.0);  // An unused entry is above 1.
+      smoothed[unit] = T(counts[0] ? before + out.momentum * (fraction - before) : before);
+      fraction = smoothed[unit];
+    }
+    least = out.monotone ? lesser(least, fraction) : fraction;
+    const bool known = counts[0] || smoothed;
+    const double weight = known ? out.strength * greater(1 - least / out.cutoff, 0.0) : 0;
     const double mean = job.at(0, unit) + moments[unit].sum / job.rows;
     const double power =
         usable ? mean * mean + moments[unit].spread(job.rows) / job.rows / job.rows : NAN;
@@ -24,6 +32,7 @@ FNN_INLINE void weigh(const Job<T>& job, const Moments* moments, bool usable) {
     loss += weight * activity;
     static_cast<T*>(out.fractions)[unit] = T(fraction);
     static_cast<T*>(out.slopes)[unit] = T(weight * slope / job.rows);
+    if (out.powers) static_cast<T*>(out.powers)[unit] = T(power);
   }
   *static_cast<T*>(out.loss) = T(loss);
 }

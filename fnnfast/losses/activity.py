@@ -5,73 +5,70 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ..neighbors import ops
+from ..neighbors import kernels
 from ..neighbors.backends import has_kernels
 from .fractions import Search
+from .modes import is_traced, is_unobserved
 from .penalties import inverse_root
+from .state import smooth
 
 # The loss, and each unit's slope: the gradient is z times the slopes.
 Terms = tuple[Tensor, Tensor]
 
 
-def unit_weights(fractions: Tensor, cutoff: float) -> Tensor:
-    """max(0, 1 - F / cutoff)."""
-    return ((cutoff - fractions) / cutoff).relu_()
+class Weighing(NamedTuple):
+    """The settings of `FNNLoss` that turn F̄_1 .. F̄_L into a loss."""
 
+    strength: float = 1.0
+    cutoff: float = 1.0
+    monotone: bool = False
 
-def in_transform() -> bool:
-    """Whether this call runs inside vmap, grad or another function of torch.func."""
-    return torch._C._are_functorch_transforms_active()
+    def weights(self, fractions: Tensor) -> Tensor:
+        """max(0, 1 - F̄ / cutoff)."""
+        if self.monotone:
+            fractions = fractions.cummin(0).values
+        return ((self.cutoff - fractions) / self.cutoff).relu_()
 
-
-class _Formula(NamedTuple):
-    """The loss as a function of z, once the fractions are known."""
-
-    fractions: Tensor  # F_1 .. F_L
-    strength: float
-    cutoff: float
-    squared: bool
-    may_lack_neighbors: bool
-
-    def terms(self, z: Tensor) -> Terms:
+    def terms(self, z: Tensor, fractions: Tensor, squared: bool) -> Terms:
         # Dividing the weights turns the sums of squares into means.
-        scale = self.strength / max(z.shape[0], 1) ** (1 if self.squared else 0.5)
-        weights = unit_weights(self.fractions, self.cutoff) * scale
-        if self.may_lack_neighbors:
-            weights = weights.nan_to_num(0.0)
+        scale = self.strength / max(z.shape[0], 1) ** (1 if squared else 0.5)
+        weights = (self.weights(fractions) * scale).nan_to_num(0.0)  # NaN means no neighbours.
         # The first unit stays in the sum at weight zero, so that a NaN in it reaches the loss.
         squares = (z * z).sum(0)
         # Unlike the square root itself, this gives a dead unit a gradient of zero.
-        slopes = weights if self.squared else weights * inverse_root(squares)
-        return (slopes * squares).sum(), slopes + slopes if self.squared else slopes
+        slopes = weights if squared else weights * inverse_root(squares)
+        return (slopes * squares).sum(), slopes + slopes if squared else slopes
 
 
-def _formula(search: Search, fractions: Tensor, strength: float, cutoff: float) -> _Formula:
-    may_lack_neighbors = search.times is not None or search.is_trivial
-    return _Formula(
-        fractions, strength, cutoff, search.test.criterion == "paper", may_lack_neighbors
-    )
+def penalize(
+    search: Search, weighing: Weighing, fractions: Tensor, known: Terms | None = None
+) -> Tensor:
+    """The loss for the given F̄_1 .. F̄_L."""
+    squared = search.test.criterion == "paper"
+    if known is None and is_traced():  # These derive their own backward.
+        return weighing.terms(search.z, fractions, squared)[0]
+    return _SlopedLoss.apply(search.z, (weighing, fractions, squared, known))
 
 
-def penalize(search: Search, fractions: Tensor, strength: float, cutoff: float) -> Tensor:
-    """The loss for the given F_1 .. F_L."""
-    formula = _formula(search, fractions, strength, cutoff)
-    if torch.compiler.is_compiling() or in_transform():  # These derive their own backward.
-        return formula.terms(search.z)[0]
-    return _SlopedLoss.apply(search.z, formula, None)
+def search_and_penalize(
+    search: Search, weighing: Weighing, state: Tensor | None = None, momentum: float = 1.0
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The loss, the fractions behind it, and the units' mean squares.
 
-
-def search_and_penalize(search: Search, strength: float, cutoff: float) -> tuple[Tensor, Tensor]:
-    """The loss for the batch's own fractions, and those. Where it can, one kernel call does all."""
-    plain = not (torch.compiler.is_compiling() or in_transform() or search.is_trivial)
-    if not (plain and search.test.group is None and has_kernels(search.z)):
-        fractions = search.fractions()
-        return penalize(search, fractions, strength, cutoff), fractions
-    loss, fractions, slopes = ops.loss_terms(
-        search.z.detach(), search.times, strength, cutoff, *search.settings
-    )
-    formula = _formula(search, fractions, strength, cutoff)
-    return _SlopedLoss.apply(search.z, formula, (loss, slopes)), fractions
+    The fractions are the batch's own, or `state` once it has moved towards them.
+    Where it can, one kernel call does all of this.
+    """
+    z = search.z
+    plain = not (is_traced() or search.is_trivial) and search.test.group is None
+    if plain and is_unobserved(z) and has_kernels(z) and (state is None or state.is_contiguous()):
+        loss, slopes, fractions, powers = kernels.loss_terms(
+            z, search.times, search.settings, weighing, state, momentum
+        )
+        return penalize(search, weighing, fractions, (loss, slopes)), fractions, powers
+    fractions = search.fractions()
+    if state is not None:
+        fractions = smooth(state, z, fractions, momentum)
+    return penalize(search, weighing, fractions), fractions, z.detach().square().mean(0)
 
 
 class _SlopedLoss(torch.autograd.Function):
@@ -82,15 +79,17 @@ class _SlopedLoss(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: Any, z: Tensor, formula: _Formula, known: Terms | None) -> Tensor:
-        loss, slopes = known or formula.terms(z)
-        ctx.save_for_backward(z, slopes)
-        ctx.formula = formula
+    def forward(ctx: Any, z: Tensor, given: tuple[Weighing, Tensor, bool, Terms | None]) -> Tensor:
+        weighing, fractions, squared, known = given
+        loss, ctx.slopes = known or weighing.terms(z, fractions, squared)
+        ctx.save_for_backward(z)
+        ctx.formula = weighing, fractions, squared
         return loss
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
-        z, slopes = ctx.saved_tensors
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        (z,), slopes = ctx.saved_tensors, ctx.slopes
         if torch.is_grad_enabled():  # A second derivative needs the slopes as a function of z.
-            slopes = ctx.formula.terms(z)[1]
-        return z * (slopes * grad), None, None
+            weighing, fractions, squared = ctx.formula
+            slopes = weighing.terms(z, fractions, squared)[1]
+        return z * (slopes * grad), None

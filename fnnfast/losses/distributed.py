@@ -4,21 +4,24 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from ..neighbors.arguments import keep_apart
+
 
 def gather_batch(
-    z: Tensor, times: Tensor | None, group: "dist.ProcessGroup"
+    z: Tensor, times: Tensor | None, apart: float | None, group: "dist.ProcessGroup"
 ) -> tuple[Tensor, Tensor | None, int, int]:
     """Return all ranks' rows and times in rank order, and where this rank's rows begin and end.
 
     The gradient reaches this rank's rows alone, times the number of ranks, which DDP's
-    average then divides out.
+    average then divides out. If the ranks' clocks are unrelated, `apart` is the Theiler window
+    that must not join them.
     """
     rank, ranks = dist.get_rank(group), dist.get_world_size(group)
     if rank < 0:
         raise ValueError("group does not include this process")
-    time_kind = 0 if times is None else 1 + times.is_floating_point()
+    time_kind = 0 if times is None else 1 + times.is_floating_point() + (apart is not None)
     form = torch.tensor([[*z.shape, z.element_size(), time_kind]], device=z.device)
-    forms = torch.cat(_gather(form, [1] * ranks, group)).tolist()
+    forms = torch.cat(_gather(form, 1, group)).tolist()
     if any(other[1:] != forms[0][1:] for other in forms):
         raise ValueError(
             "every rank of group must pass z with the same units and type, and times of the same "
@@ -26,18 +29,24 @@ def gather_batch(
         )
     sizes = [other[0] for other in forms]
 
-    shards = _gather(z.detach(), sizes, group)
+    shards = _unpadded(_gather(z.detach(), max(sizes), group), sizes)
     shards[rank] = z.detach() + ranks * (z - z.detach())
     if times is not None:
         wide = times.double() if times.is_floating_point() else times.long()
-        times = torch.cat(_gather(wide, sizes, group))
+        clocks = torch.stack(_gather(wide, max(sizes), group))
+        clocks = clocks if apart is None else keep_apart(clocks, apart)
+        times = torch.cat(_unpadded(list(clocks), sizes))
     begin = sum(sizes[:rank])
     return torch.cat(shards), times, begin, begin + sizes[rank]
 
 
-def _gather(shard: Tensor, sizes: list[int], group: "dist.ProcessGroup") -> list[Tensor]:
-    padded = shard.new_zeros((max(1, *sizes), *shard.shape[1:]))  # Gloo needs equal shapes.
+def _gather(shard: Tensor, rows: int, group: "dist.ProcessGroup") -> list[Tensor]:
+    padded = shard.new_zeros((max(1, rows), *shard.shape[1:]))  # Gloo needs equal shapes.
     padded[: len(shard)] = shard
-    shards = [torch.empty_like(padded) for _ in sizes]
+    shards = [torch.empty_like(padded) for _ in range(dist.get_world_size(group))]
     dist.all_gather(shards, padded, group=group)
-    return [other[:size] for other, size in zip(shards, sizes, strict=True)]
+    return shards
+
+
+def _unpadded(shards: list[Tensor], sizes: list[int]) -> list[Tensor]:
+    return [shard[:size] for shard, size in zip(shards, sizes, strict=True)]

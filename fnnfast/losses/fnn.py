@@ -5,12 +5,15 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
-from torch import Tensor
+from torch import Tensor, nn
 
-from ..neighbors.arguments import check_number
-from .activity import in_transform, penalize, search_and_penalize, unit_weights
+from .._checks import check_count, check_number
+from ..neighbors.arguments import MAX_UNITS
+from .activity import Weighing, penalize, search_and_penalize
 from .fractions import NeighborTest
+from .modes import in_transform, is_recomputing, is_traced
 from .penalties import Penalty
+from .state import UNUSED, PreciseBuffers, RecentCalls, lasting_copy, smoothed_fractions
 
 
 def fnn_loss(
@@ -36,14 +39,15 @@ def fnn_loss(
     >>> fnn_loss(z).backward()
     """
     test = NeighborTest(k, criterion, rtol, atol, theiler, queries, group)
-    return search_and_penalize(test.prepare(z, times), 1.0, 1.0)[0]
+    return search_and_penalize(test.prepare(z, times), Weighing())[0]
 
 
-class FNNLoss(Penalty):
+class FNNLoss(Penalty, PreciseBuffers):
     """`fnn_loss` as a module, with weights ``max(0, 1 - F̄ / cutoff)``.
 
     Call it as ``penalty(z)`` or ``penalty(z, times)``. The other parameters are those of
-    `fnnfast.false_fractions`.
+    `fnnfast.false_fractions`. It shrinks spare units but cannot stop a decoder from amplifying
+    them again; `fnnfast.FNNBottleneck` closes them.
 
     Parameters
     ----------
@@ -54,11 +58,19 @@ class FNNLoss(Penalty):
     momentum
         F̄ starts at 1 and moves this share of the way to each training batch's F.
         At 1 there is no state: F̄ is the batch's F, in eval mode too.
+    monotone
+        Weigh each unit by the least F̄ up to it: once a prefix has unfolded the data, every later
+        unit is spare.
 
     Attributes
     ----------
     false_fractions, weights : Tensor, (L - 1,)
         F̄ and the weights of units 2 to L; None before the first batch.
+
+    Examples
+    --------
+    >>> penalty = FNNLoss(0.1, cutoff=0.02, momentum=0.02)
+    >>> penalty(torch.randn(1024, 10, requires_grad=True)).backward()
     """
 
     smoothed: Tensor
@@ -70,6 +82,7 @@ class FNNLoss(Penalty):
         *,
         cutoff: float = 1.0,
         momentum: float = 1.0,
+        monotone: bool = False,
         criterion: str = "kennel",
         rtol: float | None = None,
         atol: float = 2.0,
@@ -79,70 +92,98 @@ class FNNLoss(Penalty):
     ) -> None:
         super().__init__(strength)
         for name, share in (("cutoff", cutoff), ("momentum", momentum)):
-            check_number(name, share)
-            if not 0 < share <= 1:
+            if not 0 < check_number(share, name) <= 1:
                 raise ValueError(f"{name} must be above 0 and at most 1, not {share}")
-        self.cutoff, self.momentum = cutoff, momentum
+        self.cutoff, self.momentum, self.monotone = cutoff, momentum, monotone
         self.k, self.criterion, self.rtol, self.atol = k, criterion, rtol, atol
         self.theiler, self.queries, self.group = theiler, queries, group
         self._test().check()
-        self._latest: list[Tensor | None] = [None]  # A list evades Module's slow __setattr__.
+        self._calls = RecentCalls()
         if momentum < 1:
-            self.register_buffer("smoothed", torch.ones(0))
+            # Sized now for any batch, since DDP and checkpoints fill a buffer before its first use.
+            self.register_buffer("smoothed", torch.full((MAX_UNITS,), UNUSED))
 
     def forward(self, z: Tensor, times: Tensor | None = None) -> Tensor:
         search = self._test().prepare(z, times)
+        weighing = Weighing(self.strength, self.cutoff, bool(self.monotone))
         if self.momentum == 1 or search.is_trivial:
-            loss, fractions = search_and_penalize(search, self.strength, self.cutoff)
+            loss, fractions, _ = search_and_penalize(search, weighing)
             if not in_transform():  # A tensor inside vmap or grad must not outlive it.
-                self._latest[0] = fractions
+                self._calls.latest = fractions
             return loss
-        return penalize(search, self._smooth(search.fractions()), self.strength, self.cutoff)
+        state = self._state_for(search.z)
+        if not self.training or is_recomputing():
+            earlier = self._calls.recall(search.z) if self.training else None
+            fractions = smoothed_fractions(state, search.z) if earlier is None else earlier
+            return penalize(search, weighing, fractions)
+        loss, fractions, powers = search_and_penalize(search, weighing, state, self.momentum)
+        if not is_traced():
+            self._calls.add(powers, fractions)
+        return loss
 
     @property
     def false_fractions(self) -> Tensor | None:
-        fractions = self._latest[0] if self.momentum == 1 else self.smoothed
-        return fractions[1:].clone() if fractions is not None and fractions.numel() else None
+        fractions = self._fractions()
+        return None if fractions is None else fractions[1:].clone()
 
     @property
     def weights(self) -> Tensor | None:
-        fractions = self.false_fractions
-        return None if fractions is None else unit_weights(fractions, self.cutoff).nan_to_num(0.0)
+        fractions = self._fractions()
+        weighing = Weighing(1.0, self.cutoff, self.monotone)
+        return None if fractions is None else weighing.weights(fractions)[1:].nan_to_num(0.0)
 
-    def reset(self, n_units: int) -> None:
-        """Forget every batch, and size the state for `n_units` units."""
-        self._latest[0] = None
+    def reset(self, n_units: int | None = None) -> None:
+        """Forget every batch. With `n_units`, keep room for just so many units."""
+        self._calls = RecentCalls()
+        if self.momentum == 1:
+            return
+        size = MAX_UNITS if n_units is None else check_count(n_units, "n_units", 1, MAX_UNITS)
+        if size != len(self.smoothed):
+            self.smoothed = lasting_copy(self.smoothed.new_empty(size))
+        self.smoothed.fill_(UNUSED if n_units is None else 1.0)
+        self._calls.n_units = n_units
+
+    def reset_parameters(self) -> None:
+        """Forget every batch, in place. FSDP calls this on modules built on the meta device."""
         if self.momentum < 1:
-            self.smoothed = self.smoothed.new_ones(n_units)
+            self.reset(None if len(self.smoothed) == MAX_UNITS else len(self.smoothed))
 
     def _test(self) -> NeighborTest:
         return NeighborTest(
             self.k, self.criterion, self.rtol, self.atol, self.theiler, self.queries, self.group
         )
 
-    def _smooth(self, fractions: Tensor) -> Tensor:
-        state = self.smoothed
-        if not state.numel():
-            if not self.training:
-                return torch.ones_like(fractions)
-            state = self.smoothed = torch.ones_like(fractions)
-        elif state.shape != fractions.shape:
-            raise ValueError(
-                f"z has {len(fractions)} units, but this FNNLoss has been following "
-                f"{len(state)}; call reset() to start again"
-            )
-        elif state.device != fractions.device or state.dtype != fractions.dtype:
-            state = self.smoothed = state.to(fractions)
-        if self.training:
-            # A batch that is not finite, which a gradient scaler skips, leaves the state alone.
-            state.add_((fractions - state).nan_to_num_(0.0), alpha=self.momentum)
-        return state.clone()  # It may move again before this batch's backward.
+    def _fractions(self) -> Tensor | None:
+        if self.momentum == 1:
+            return self._calls.latest
+        used = self.smoothed[self.smoothed < UNUSED].clamp(max=1)
+        return used if len(used) else None
 
-    def _load_from_state_dict(self, *arguments: Any, **keywords: Any) -> None:
-        state, prefix = arguments[:2]
-        if self.momentum < 1 and prefix + "smoothed" in state:
-            self.reset(state[prefix + "smoothed"].numel())
-        super()._load_from_state_dict(*arguments, **keywords)
+    def _state_for(self, z: Tensor) -> Tensor:
+        state, units, known = self.smoothed, z.shape[1], self._calls.n_units
+        if units != (known or units) or units > state.shape[0]:
+            raise ValueError(
+                f"z has {units} units, but this FNNLoss has been following "
+                f"{known or len(state)}; call reset() to start again"
+            )
+        if known is None and self.training and not torch.compiler.is_compiling():
+            self._calls.n_units = units
+        # A penalty has no weights, so programs leave it out when they move or cast their model.
+        if (state.dtype != z.dtype or state.device != z.device) and not in_transform():
+            state = self.smoothed = lasting_copy(state, z)
+        return state
+
+    def _load_from_state_dict(self, saved: dict[str, Any], prefix: str, *others: Any) -> None:
+        fractions = saved.get(prefix + "smoothed")
+        if self.momentum < 1 and isinstance(fractions, Tensor) and fractions.dim() == 1:
+            units = int((fractions < UNUSED).sum())
+            if units > len(self.smoothed):
+                self.reset(units)
+            self._calls.n_units = units or None
+            # The saved module may have had room for another number of units.
+            spare = len(self.smoothed) - len(fractions)
+            saved[prefix + "smoothed"] = nn.functional.pad(fractions, (0, spare), value=UNUSED)
+        super()._load_from_state_dict(saved, prefix, *others)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "FNNLoss":
         memo[id(self.group)] = self.group  # A process group can be shared but not copied.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch.distributed as dist
 from torch import Tensor
 
+from .._checks import check_number
 from ..neighbors import arguments, ops
 from .distributed import gather_batch
 
@@ -30,19 +31,20 @@ class NeighborTest(NamedTuple):
                 f"criterion must be one of {arguments.CRITERIA}, not {self.criterion!r}"
             )
         if self.rtol is not None:
-            arguments.check_number("rtol", self.rtol)
-        arguments.check_number("atol", self.atol)
+            check_number(self.rtol, "rtol", below=None)
+        check_number(self.atol, "atol", below=None)
         if self.group is not None and not isinstance(self.group, dist.ProcessGroup):
             raise TypeError(f"group must be a process group with this rank, not {self.group!r}")
 
     def prepare(self, z: Tensor, times: Tensor | None) -> "Search":
         self.check()
         arguments.check_size(z)
-        z = arguments.as_batch(z)
-        times = arguments.as_times(times, self.theiler, z)
+        given = times, self.theiler, z
+        z, times = arguments.as_batch(z), arguments.as_times(*given)
         begin, end = 0, z.shape[0]
         if self.group is not None:
-            z, times, begin, end = gather_batch(z, times, self.group)
+            apart = self.theiler if arguments.has_own_clocks(*given) else None
+            z, times, begin, end = gather_batch(z, times, apart, self.group)
             arguments.check_size(z)
         rows, units = z.shape
         queries = arguments.query_count(self.queries, rows)
@@ -105,7 +107,8 @@ def false_fractions(
     atol
         How far a neighbour may lie, against the attractor's radius.
     times, theiler
-        Rows whose `times` differ by `theiler` or less are not neighbours.
+        Rows whose `times` differ by `theiler` or less are not neighbours. If `z` is
+        (sequences, steps, L) and `times` is (steps,) or None, each sequence has its own clock.
     queries
         Test only the first rows, against all rows.
     group
@@ -115,6 +118,12 @@ def false_fractions(
     -------
     Tensor, (L - 1,)
         With no gradient. NaN if no row has a neighbour, or if `z` is not finite.
+
+    Examples
+    --------
+    >>> angle = torch.linspace(0, 6.28, 500)
+    >>> false_fractions(torch.stack([angle.sin(), angle.cos(), angle.sin()], 1))[-1]
+    tensor(0.)
     """
     test = NeighborTest(k, criterion, rtol, atol, theiler, queries, group)
     return test.prepare(z, times).fractions()[1:]

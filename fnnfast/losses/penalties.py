@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..neighbors.arguments import as_batch, check_number
+from .._checks import check_number
+from ..neighbors.arguments import as_batch
 
 
 class Penalty(nn.Module):
@@ -18,10 +19,7 @@ class Penalty(nn.Module):
 
     def __init__(self, strength: float) -> None:
         super().__init__()
-        check_number("strength", strength)
-        if strength == math.inf:
-            raise ValueError("strength must be finite")
-        self.strength = float(strength)
+        self.strength = check_number(strength, "strength")
 
     def settings(self) -> dict[str, Any]:
         """The keywords that build this penalty again."""

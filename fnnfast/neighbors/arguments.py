@@ -6,6 +6,8 @@ from numbers import Integral, Real
 import torch
 from torch import Tensor
 
+from .._checks import check_count, check_number
+
 MAX_ROWS = 2**24  # The kernels hold row numbers in float32 lanes.
 MAX_UNITS = 4096
 MAX_K = 2**18
@@ -13,14 +15,14 @@ MAX_K = 2**18
 CRITERIA = ("kennel", "paper", "gilpin")  # In the order of the kernels' enum.
 
 
-def as_batch(z: Tensor) -> Tensor:
+def as_batch(z: Tensor, name: str = "z") -> Tensor:
     """`z` as (B, L) in float32 or float64."""
     if not isinstance(z, Tensor):
-        raise TypeError(f"z must be a torch.Tensor, not {type(z).__name__}")
+        raise TypeError(f"{name} must be a torch.Tensor, not {type(z).__name__}")
     if not z.is_floating_point() or z.layout != torch.strided:
-        raise TypeError(f"z must be a dense floating-point tensor, not {z.layout} {z.dtype}")
+        raise TypeError(f"{name} must be a dense floating-point tensor, not {z.layout} {z.dtype}")
     if z.dim() < 2:
-        raise ValueError(f"z must have shape (..., rows, units), not {tuple(z.shape)}")
+        raise ValueError(f"{name} must have shape (..., rows, units), not {tuple(z.shape)}")
     if z.dim() > 2:
         z = z.flatten(0, -2)
     return z if z.dtype in (torch.float32, torch.float64) else z.float()
@@ -37,38 +39,56 @@ def check_size(z: Tensor) -> None:
 
 
 def as_times(times: Tensor | None, theiler: float, z: Tensor) -> Tensor | None:
-    """One time for each row of the (B, L) batch `z`, on its device."""
+    """One time for each row of the (..., L) batch `z`, flat and on its device."""
+    if times is not None:
+        if not isinstance(times, Tensor):
+            raise TypeError(f"times must be a torch.Tensor, not {type(times).__name__}")
+        if times.is_complex() or times.dtype == torch.bool:
+            raise TypeError(f"times must hold integers or real numbers, not {times.dtype}")
+    if has_own_clocks(times, theiler, z):
+        clock = torch.arange(z.shape[-2], device=z.device) if times is None else times
+        clock = clock.detach().to(z.device)
+        return keep_apart(clock.expand(math.prod(z.shape[:-2]), -1), theiler).flatten()
     if times is None:
         if theiler:
-            raise ValueError(f"theiler={theiler} needs times, one for each row of z")
+            raise ValueError(
+                f"theiler={theiler} needs times, one for each row of z, "
+                "or a z of shape (sequences, steps, units)"
+            )
         return None
-    if not isinstance(times, Tensor):
-        raise TypeError(f"times must be a torch.Tensor, not {type(times).__name__}")
-    if times.is_complex() or times.dtype == torch.bool:
-        raise TypeError(f"times must hold integers or real numbers, not {times.dtype}")
-    if times.numel() != z.shape[0]:
-        raise ValueError(f"times has {times.numel()} values, but z has {z.shape[0]} rows")
+    rows = math.prod(z.shape[:-1])
+    if times.numel() != rows:
+        steps = f" in sequences of {z.shape[-2]} steps" if z.dim() > 2 else ""
+        raise ValueError(f"times has {times.numel()} values, but z has {rows} rows{steps}")
     return times.detach().flatten().to(z.device)
 
 
+def has_own_clocks(times: Tensor | None, theiler: float, z: Tensor) -> bool:
+    """Whether `z` is (..., steps, L), with times that only order the steps of a sequence."""
+    return z.dim() > 2 and (theiler > 0 if times is None else times.shape == z.shape[-2:-1])
+
+
+def keep_apart(clocks: Tensor, theiler: float) -> Tensor:
+    """Shift each row of `clocks`, so that no Theiler window reaches from one to another."""
+    if theiler == math.inf:
+        raise ValueError("theiler must be finite for sequences; their length spans a whole one")
+    if not clocks.numel():
+        return clocks.double()
+    clocks = clocks.double() if clocks.is_floating_point() else clocks.long()
+    clocks = (clocks - clocks.min()).double()  # Nanosecond clocks do not fit a double.
+    stride = 2 * (clocks.max() + theiler).ceil() + 1
+    return clocks + stride * torch.arange(len(clocks), device=clocks.device)[:, None]
+
+
 def check_search(k: float, theiler: float, queries: int | None) -> None:
-    if not _is_a(k, Real):
-        raise TypeError(f"k must be a count or a share of the batch, not {k!r}")
-    if not (k >= 1 if _is_a(k, Integral) else 0 < k < 1):
-        raise ValueError(f"k must be an integer from 1, or a share between 0 and 1, not {k!r}")
-    check_number("theiler", theiler)
+    if not (type(k) is int and k >= 1):  # The usual case skips the slow abstract classes.
+        if isinstance(k, bool) or not isinstance(k, Real):
+            raise TypeError(f"k must be a count or a share of the batch, not {k!r}")
+        if not (k >= 1 if isinstance(k, Integral) else 0 < k < 1):
+            raise ValueError(f"k must be an integer from 1, or a share between 0 and 1, not {k!r}")
+    check_number(theiler, "theiler", below=None)
     if queries is not None:
-        if not _is_a(queries, Integral):
-            raise TypeError(f"queries must be an integer or None, not {queries!r}")
-        if queries < 1:
-            raise ValueError(f"queries must be at least 1, not {queries}")
-
-
-def check_number(name: str, value: float) -> None:
-    if not _is_a(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    if not value >= 0:
-        raise ValueError(f"{name} must be zero or more, not {value}")
+        check_count(queries, "queries")
 
 
 def neighbor_count(k: float, rows: int) -> int:
@@ -82,10 +102,3 @@ def neighbor_count(k: float, rows: int) -> int:
 
 def query_count(queries: int | None, rows: int) -> int:
     return rows if queries is None else min(int(queries), rows)
-
-
-def _is_a(value: object, kind: type) -> bool:
-    # The abstract classes are slow to ask, and this runs on every training step.
-    if type(value) is int or (type(value) is float and kind is Real):
-        return True
-    return isinstance(value, kind) and not isinstance(value, bool)

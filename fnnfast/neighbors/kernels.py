@@ -22,14 +22,32 @@ def false_counts(z: Tensor, times: Tensor | None, *settings: Any) -> Tensor:
 
 
 def loss_terms(
-    z: Tensor, times: Tensor | None, strength: float, cutoff: float, *settings: Any
-) -> tuple[Tensor, Tensor, Tensor]:
+    z: Tensor,
+    times: Tensor | None,
+    settings: tuple[Any, ...],
+    weighing: tuple[float, float, bool],
+    smoothed: Tensor | None = None,
+    momentum: float = 1.0,
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The loss of one model, the gradient's slopes, F̄_1 .. F̄_L and the units' mean squares.
+
+    `weighing` is the strength, the cutoff and whether weights are monotone. `smoothed` moves in
+    place: it must be contiguous, have z's type and device, and hold at least L values.
+    """
     _counts, request = _counting(z, *settings)
-    loss, fractions = z.new_empty(()), z.new_empty(z.shape[-1])
-    slopes = torch.empty_like(fractions)
-    request.weigh_into(strength, cutoff, loss.data_ptr(), fractions.data_ptr(), slopes.data_ptr())
+    loss, slopes = z.new_empty(()), z.new_empty(z.shape[-1])
+    fractions, powers = torch.empty_like(slopes), torch.empty_like(slopes)
+    request.weigh_into(
+        *weighing,
+        momentum,
+        0 if smoothed is None else smoothed.data_ptr(),
+        loss.data_ptr(),
+        slopes.data_ptr(),
+        fractions.data_ptr(),
+        powers.data_ptr(),
+    )
     _search(request, z, times)
-    return loss, fractions, slopes
+    return loss, slopes, fractions, powers
 
 
 def neighbors(

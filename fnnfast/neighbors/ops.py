@@ -54,22 +54,12 @@ def _fake_distances(z: Tensor) -> Tensor:
     return z.new_empty((*z.shape[:-1], *z.shape[-2:]))
 
 
-def _fake_terms(z: Tensor, *_: Any) -> tuple[Tensor, Tensor, Tensor]:
-    return z.new_empty(()), z.new_empty(z.shape[-1]), z.new_empty(z.shape[-1])
-
-
 _TEST = "SymInt k, float theiler, SymInt begin, SymInt end, int criterion, float rtol, float atol"
 
 # Entry 0 counts the (row, neighbour) pairs of rows begin..end, and entry m those that unit m
 # shows to be false. All are zero if z is not finite.
 false_counts = _define(
     "false_counts", f"(Tensor z, Tensor? times, {_TEST}) -> Tensor", _fake_counts
-)
-# The loss of one model, F_1 .. F_L and the gradient's slopes, where there are compiled kernels.
-loss_terms = _define(
-    "loss_terms",
-    f"(Tensor z, Tensor? times, float strength, float cutoff, {_TEST}) -> (Tensor, Tensor, Tensor)",
-    _fake_terms,
 )
 neighbors = _define(
     "neighbors",

@@ -33,7 +33,6 @@ def test_opcheck(device):
     z, times = batch(device).detach(), torch.arange(30, device=device)
     reports = [
         torch.library.opcheck(ops.false_counts, (z, times, 2, 1.0, 0, 30, 0, 10.0, 2.0)),
-        torch.library.opcheck(ops.loss_terms, (z, None, 0.1, 0.5, 2, 0.0, 0, 30, 1, 10.0, 2.0)),
         torch.library.opcheck(ops.neighbors, (z, None, 2, 0.0, 20)),
         torch.library.opcheck(ops.distances, (z,)),
     ]

@@ -1,0 +1,168 @@
+"""A layer that closes the units a model does not need."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+
+from .._checks import check_count, check_number
+from ..neighbors.arguments import MAX_UNITS, as_batch
+from .fnn import FNNLoss
+from .modes import is_recomputing
+from .state import PreciseBuffers
+
+STATISTICS_MOMENTUM = 0.1
+LEAST_ACTIVE_SIZE = 0.01  # Of the largest unit. It decides only where there is little noise.
+
+
+class FNNBottleneck(PreciseBuffers):
+    """Placed between an encoder and a decoder, it keeps as few units as unfold the data.
+
+    ``z, penalty = neck(h)`` or ``neck(h, times)``. Each unit of `h` is normalised over the batch
+    and multiplied by a learned gain. `fnnfast.FNNLoss` pulls the gains of spare units to zero, and
+    noise, added in training, stops the decoder from reading a unit that is merely small.
+
+    Parameters
+    ----------
+    n_units
+        The last axis of `h`. All others are rows.
+    strength
+        Multiplies the penalty. The default suits a mean squared error on targets of variance 1.
+    noise
+        The standard deviation of the noise.
+    cutoff, momentum, queries, theiler, group
+        Those of `fnnfast.FNNLoss`, which is also given ``monotone=True``.
+    gain_speed
+        The gain is this times the parameter ``raw_gain``, so Adam moves it so much faster.
+    eps
+        Added to each unit's variance before it is normalised.
+    penalty
+        Any function of the noise-free `z`, or None, in place of that `FNNLoss` and its settings.
+
+    Attributes
+    ----------
+    active_units : Tensor of int64
+        The units that stand above the noise, in order. ``n_active`` counts them.
+    gain, sizes : Tensor, (n_units,)
+        Each unit's gain, and its standard deviation in `z`.
+
+    Examples
+    --------
+    >>> neck = FNNBottleneck(32)
+    >>> z, penalty = neck(encoder(x))
+    >>> (mse_loss(decoder(z), y) + penalty).backward()
+    """
+
+    running_mean: Tensor
+    running_var: Tensor
+
+    def __init__(
+        self,
+        n_units: int,
+        strength: float = 0.1,
+        *,
+        noise: float = 0.2,
+        cutoff: float = 0.02,
+        momentum: float = 0.02,
+        queries: int | None = 256,
+        theiler: float = 0,
+        group: "dist.ProcessGroup | None" = None,
+        gain_speed: float = 10.0,
+        eps: float = 1e-5,
+        penalty: Callable[..., Tensor] | Literal["auto"] | None = "auto",
+    ) -> None:
+        super().__init__()
+        self.n_units = check_count(n_units, "n_units", maximum=MAX_UNITS)
+        self.noise = check_number(noise, "noise")
+        self.gain_speed, self.eps = check_number(gain_speed, "gain_speed"), check_number(eps, "eps")
+        if not (self.gain_speed and self.eps):
+            raise ValueError(f"{'eps' if self.gain_speed else 'gain_speed'} must be above 0")
+        if penalty == "auto":
+            penalty = FNNLoss(
+                strength,
+                cutoff=cutoff,
+                momentum=momentum,
+                monotone=True,
+                theiler=theiler,
+                queries=queries,
+                group=group,
+            )
+        elif not (penalty is None or callable(penalty)):
+            raise TypeError(f'penalty must be "auto", None or a function of z, not {penalty!r}')
+        self.penalty: Callable[..., Tensor] | None = penalty
+        self.raw_gain = nn.Parameter(torch.empty(self.n_units))
+        self.register_buffer("running_mean", torch.empty(self.n_units))
+        self.register_buffer("running_var", torch.empty(self.n_units))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        """Open every unit, and forget every batch."""
+        nn.init.constant_(self.raw_gain, 1 / self.gain_speed)
+        self.running_mean.zero_()
+        self.running_var.fill_(1)
+        if isinstance(self.penalty, FNNLoss):
+            self.penalty.reset(self.n_units)
+
+    def forward(self, h: Tensor, times: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Return `z`, with the shape and type of `h`, and the penalty to add to the loss."""
+        z = self.normalize(h)
+        penalty = self.penalize(z, times)
+        return self.add_noise(z).to(h.dtype), penalty
+
+    def normalize(self, h: Tensor) -> Tensor:
+        """The noise-free `z`, in float32 or wider: ``gain * (h - mean) / sqrt(variance + eps)``."""
+        rows, mean, variance = as_batch(h, "h"), self.running_mean, self.running_var
+        if rows.shape[1] != self.n_units:
+            raise ValueError(
+                f"h must have the {self.n_units} units on its last axis, not shape {tuple(h.shape)}"
+            )
+        if mean.element_size() < 4:  # FSDP casts buffers behind their module's back.
+            mean.data, variance.data = mean.float(), variance.float()
+        z = torch.batch_norm(
+            rows.to(mean.dtype),
+            self.raw_gain.to(mean.dtype) * self.gain_speed,
+            None,
+            mean,
+            variance,
+            self.training and rows.shape[0] > 1,  # A loader's last batch may hold one row.
+            0.0 if is_recomputing() else STATISTICS_MOMENTUM,
+            self.eps,
+            cudnn_enabled=False,
+        )
+        return z if h.dim() == 2 else z.view(h.shape)
+
+    def penalize(self, z: Tensor, times: Tensor | None = None) -> Tensor:
+        """The penalty on the noise-free `z`. Only an `FNNLoss` is given `times`."""
+        penalty = self.penalty
+        if penalty is None:
+            return z.new_zeros(())
+        return penalty(z, times) if isinstance(penalty, FNNLoss) else penalty(z)
+
+    def add_noise(self, z: Tensor, draws: Tensor | None = None) -> Tensor:
+        """In training, add ``noise`` times `draws`, which by default are standard normal."""
+        if not (self.training and self.noise):
+            return z
+        return z.add(torch.randn_like(z) if draws is None else draws, alpha=self.noise)
+
+    @property
+    def gain(self) -> Tensor:
+        return self.raw_gain * self.gain_speed
+
+    @property
+    def sizes(self) -> Tensor:
+        variance = self.running_var
+        return self.gain.detach().abs() * (variance / (variance + self.eps)).sqrt()
+
+    @property
+    def active_units(self) -> Tensor:
+        sizes = self.sizes
+        return (sizes > (LEAST_ACTIVE_SIZE * sizes.max()).clamp(min=self.noise)).nonzero()[:, 0]
+
+    @property
+    def n_active(self) -> int:
+        return len(self.active_units)
+
+    def extra_repr(self) -> str:
+        return f"{self.n_units}, noise={self.noise}"
