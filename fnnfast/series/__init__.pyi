@@ -3,3 +3,9 @@ from .delay import choose_delay as choose_delay
 from .delay import estimate_delay as estimate_delay
 from .dimension import DimensionEstimate as DimensionEstimate
 from .dimension import estimate_dimension as estimate_dimension
+from .missing import check_missing_codes as check_missing_codes
+from .noise import Classification as Classification
+from .noise import classify as classify
+from .shuffling import match_ends as match_ends
+from .shuffling import surrogates as surrogates
+from .theiler import choose_theiler as choose_theiler

@@ -1,15 +1,16 @@
 """The delay of a reconstruction, from the first minimum of mutual information."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from fnnfast.series._channels import varying_channels
-from fnnfast.series.checks import check_count
+from fnnfast._checks import check_count
+from fnnfast.series.pairs import LaggedPairs, growing_lags
+from fnnfast.series.pooling import pool, remove_trend
+from fnnfast.series.recording import Recording
 
 MIN_SAMPLES = 8
 MAX_PAIRS = 2**15  # per delay; more would not move the minimum
@@ -17,10 +18,9 @@ MAX_PAIRS = 2**15  # per delay; more would not move the minimum
 # edges, which put false minima in the curve of a periodic signal.
 N_BINS = 64
 BLUR = 1.2
-LOOK_AHEAD = 1.3  # a minimum at t counts only once the curve is known up to LOOK_AHEAD * t
-VALLEY_DEPTH = 0.02  # the floor of a valley, as a share of the fall into it
-MIN_FALL = 0.75  # information or correlation must be down to this share of that at delay 1
-INDEPENDENT = 0.1  # the share of information at delay 1 that counts as none
+REACH = 1.2  # The slope at t is taken from t / REACH to t * REACH, which steps over wiggles.
+LEVEL = 0.22  # the share of the steepest slope so far that counts as none
+MIN_FALL = 0.75  # Information or correlation must be down to this share of that at delay 1.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,25 +33,30 @@ class DelayEstimate:
         In samples. None if no minimum lies in the range searched.
     mutual_information : ndarray
         In nats. Entry ``t`` belongs to a delay of ``t`` samples.
+    trend : float or None
+        The share of the variance in a trend that was taken out first, if one was.
     """
 
     delay: int | None
     mutual_information: NDArray[np.float64] = field(repr=False)
+    trend: float | None = None
 
 
-def estimate_delay(x: ArrayLike, max_delay: int | None = None) -> DelayEstimate:
-    """Find the delay at the first lasting minimum of mutual information.
+def estimate_delay(x: Any, max_delay: int | None = None) -> DelayEstimate:
+    """Find the delay at which mutual information first stops falling.
 
-    A series that decorrelates within one sample, as maps and white noise do,
-    has delay 1. If no minimum lies in range, this warns and the delay is None.
+    A series that decorrelates within one sample, as maps and white noise do, has delay 1. If no
+    minimum lies in range, this warns and the delay is None. A trend that holds most of the
+    variance is taken out first, with a warning.
 
     Parameters
     ----------
-    x : array_like of shape (n,) or (n, channels)
-        The series. The curves of several channels are averaged.
+    x : array_like or list of array_like
+        A series, which may have gaps, or a list of trials. The curves of several channels
+        are averaged.
     max_delay : int, optional
-        The last delay of the curve, at most ``n // 2``. By default the search
-        stops a little past the first minimum, or at ``n // 3``.
+        The last delay of the curve, at most half of the samples. By default the search stops
+        a little past the first minimum, or at a third of them.
 
     Returns
     -------
@@ -60,64 +65,79 @@ def estimate_delay(x: ArrayLike, max_delay: int | None = None) -> DelayEstimate:
     References
     ----------
     Fraser and Swinney, Phys. Rev. A 33, 1134 (1986).
+
+    Examples
+    --------
+    >>> estimate_delay(np.sin(2 * np.pi * np.arange(5000) / 41)).delay
+    10
     """
-    estimate = _search(x, max_delay)
-    if estimate.delay is None:
-        last = len(estimate.mutual_information) - 1
+    if max_delay is not None:
+        check_count(max_delay, "max_delay")
+    recording, trend = remove_trend(pool(x))
+    delay, curve = _search(recording, max_delay, beyond=3)
+    warn_of_trend(trend)
+    if delay is None:
+        last = len(curve) - 1
         cure = "raise max_delay" if last == max_delay else "detrend the series or record for longer"
         warnings.warn(
             f"no minimum of mutual information lies in the range of delays 1 to {last}; {cure}",
             stacklevel=2,
         )
-    return estimate
+    return DelayEstimate(delay, curve, trend)
 
 
-def choose_delay(x: ArrayLike) -> int:
+def choose_delay(x: Any) -> int:
     """Give a usable delay for any series, without a warning.
 
     It is that of :func:`estimate_delay` or, where the curve has no minimum,
     the delay by which mutual information has made half of its fall.
     """
-    estimate = _search(x, None)
-    if estimate.delay is not None:
-        return estimate.delay
-    curve = estimate.mutual_information[1:]
-    return 1 + int(np.argmax(curve <= (curve[0] + curve.min()) / 2))
+    return delay_of_pooled(remove_trend(pool(x))[0])
 
 
-def _search(x: ArrayLike, max_delay: int | None) -> DelayEstimate:
-    series = varying_channels(x)
-    n = len(series)
-    if n < MIN_SAMPLES:
-        raise ValueError(f"x has {n} samples; a delay estimate needs at least {MIN_SAMPLES}")
-    if max_delay is not None:
-        check_count(max_delay, "max_delay", minimum=1)
-    last = n // 3 if max_delay is None else min(max_delay, n // 2)
+def delay_of_pooled(recording: Recording) -> int:
+    """Do the work of :func:`choose_delay` on a series that is pooled and free of trend."""
+    delay, curve = _search(recording, None, beyond=0)
+    return delay or 1 + int(np.argmax(curve[1:] <= (curve[1] + curve[1:].min()) / 2))
 
-    binned = np.array([_bin_numbers(channel) for channel in series.T])
-    information_at = _information_function(binned)
-    correlation_at = _correlation_function(binned)
-    delay = 1 if _decorrelates_at_once(correlation_at(1), correlation_at(2), n) else None
-    lags, values = [0], [information_at(0)]
-    while lags[-1] < last:
-        # The curve varies on the scale of the delay itself, so steps can grow with it.
-        lags.append(min(lags[-1] + 1 + lags[-1] // 64, last))
-        values.append(information_at(lags[-1]))
-        delay = delay or _first_minimum(lags, values, correlation_at, final=lags[-1] == last)
-        if max_delay is None and delay and lags[-1] >= max(3 * delay, 10):
+
+def warn_of_trend(share: float | None) -> None:
+    """Tell the caller of an estimate that it describes the series less its trend."""
+    if share is not None:
+        warnings.warn(
+            f"a trend holds {min(share, 0.99):.0%} of the variance of x, so the estimate is for "
+            "what is left without it; fnnfast.datasets.detrend takes a trend out",
+            stacklevel=3,
+        )
+
+
+def _search(
+    recording: Recording, max_delay: int | None, beyond: int
+) -> tuple[int | None, NDArray[np.float64]]:
+    """Return the delay, and the curve up to ``max_delay`` or ``beyond`` times the delay."""
+    n, longest = len(recording), int(recording.lengths.max())
+    known = int((~np.isnan(recording.samples)).sum(axis=0).max())
+    if known < MIN_SAMPLES:
+        raise ValueError(f"x has {known} samples; a delay estimate needs at least {MIN_SAMPLES}")
+    last = min(n // 3 if max_delay is None else min(max_delay, n // 2), 3 * longest // 4)
+
+    dependence = _Dependence(recording)
+    lags, information, correlation = [0], [dependence.at(0)[0]], [1.0]
+    delay = None
+    for lag in growing_lags(last, dense=32):
+        if (found := dependence.at(lag)) is None:
+            continue
+        lags.append(lag)
+        information.append(found[0])
+        correlation.append(found[1])
+        if delay is None:
+            at_once = len(lags) == 3 and _decorrelates_at_once(*correlation[1:], known)
+            delay = lags[1] if at_once else _valley(lags[1:], information[1:], correlation[1:])
+        if max_delay is None and delay and lag >= beyond * max(delay, 3):
             break
-    return DelayEstimate(delay, np.interp(np.arange(lags[-1] + 1), lags, values))
-
-
-def _correlation_function(binned: NDArray[np.uint8]) -> Callable[[int], float]:
-    variances = binned.var(axis=1)
-
-    @cache
-    def correlation_at(lag: int) -> float:
-        changes = np.square(binned[:, lag:].astype(np.int16) - binned[:, :-lag]).mean(axis=1)
-        return 1 - float(np.mean(changes / variances)) / 2
-
-    return correlation_at
+    if len(lags) < 2:
+        raise ValueError("x has too few samples in a row, between its gaps, for a delay estimate")
+    return delay, np.interp(np.arange(lags[-1] + 1), lags, information)
 
 
 def _decorrelates_at_once(first: float, second: float, n: int) -> bool:
@@ -126,65 +146,61 @@ def _decorrelates_at_once(first: float, second: float, n: int) -> bool:
     return first < 1 / np.e and not persists
 
 
-def _first_minimum(
-    lags: list[int], values: list[float], correlation_at: Callable[[int], float], *, final: bool
-) -> int | None:
-    """Locate the valley of the curve so far, once it is clear that it is no mere wiggle."""
-    delays, curve = np.array(lags[1:]), np.array(values[1:])
-    lowest, best = curve.min(), int(delays[curve.argmin()])
-    tolerance = VALLEY_DEPTH * (curve[0] - lowest)
-    entry = int(delays[np.argmax(curve <= lowest + tolerance)])
-    dips = 1 + np.flatnonzero((curve[1:-1] < curve[:-2]) & (curve[1:-1] <= curve[2:]))
-    smooth = 0 < len(dips) <= 2 and curve[dips[0]] <= lowest + 2 * tolerance
-
-    outlasted = lags[-1] >= LOOK_AHEAD * best + 1
-    climbing = curve[-1] > lowest + 0.4 * tolerance
-    wide = lags[-1] >= LOOK_AHEAD * entry + 1
-    # Lorenz's first minimum can be a slight dip at the far end of a shelf.
-    level = np.interp(best / LOOK_AHEAD, delays, curve) < lowest + 3 * tolerance
-    shelf = smooth and level and curve[-1] > curve[-2] > curve[-3]
-    if not (outlasted or (climbing and (wide or shelf or final))):
+def _valley(lags: list[int], information: list[float], correlation: list[float]) -> int | None:
+    """Return the lowest point of the first stretch on which the fallen curve is level."""
+    delays, curve = np.array(lags), np.array(information)
+    before, after = np.interp([delays / REACH, delays * REACH], delays, curve)
+    falls = before - after
+    level = (delays * REACH <= delays[-1]) & (falls <= LEVEL * np.maximum.accumulate(falls))
+    fallen = (curve <= MIN_FALL * curve[0]) | (np.array(correlation) <= MIN_FALL * correlation[0])
+    if not (level & fallen).any():
         return None
-    if lowest > MIN_FALL * curve[0] and correlation_at(best) > MIN_FALL * correlation_at(1):
-        return None
-
-    if lowest < INDEPENDENT * curve[0] or not tolerance:
-        return entry  # the curve has died away, and waiting longer gains nothing
-    if smooth:
-        return int(delays[dips[0]])
-    # A rough floor's lowest point moves with the noise; its centre does not.
-    return round(np.average(delays, weights=np.maximum(lowest + tolerance - curve, 0)))
+    first = delays[(level & fallen).argmax()]
+    stretch = (first <= delays) & (delays <= first * REACH)
+    return int(delays[stretch][curve[stretch].argmin()])
 
 
-def _information_function(channels: NDArray[np.uint8]) -> Callable[[int], float]:
-    """Return mutual information as a function of the delay."""
-    n = channels.shape[1]
-    # Random starts, because evenly spaced ones would alias with a periodic signal.
-    starts = np.sort(np.random.default_rng(0).choice(n, min(n, MAX_PAIRS), replace=False))
-    rows = [channel[starts].astype(np.intp) * N_BINS for channel in channels]
-    bins = np.arange(N_BINS)
-    blur = np.exp(-0.5 * ((bins[:, None] - bins) / BLUR) ** 2)
-    blur[blur < 1e-9] = 0  # products of the far tails would be slow subnormal numbers
-    blur /= blur.sum(axis=0)
+class _Dependence:
+    """Mutual information and correlation, from one histogram of pairs for each channel."""
 
-    def information_at(lag: int) -> float:
-        ends = starts[: np.searchsorted(starts, n - lag)] + lag
-        total = 0.0
-        for channel, row in zip(channels, rows, strict=True):
-            counts = np.bincount(row[: len(ends)] + channel[ends], minlength=N_BINS**2)
-            joint = blur @ (counts.reshape(N_BINS, N_BINS) / len(ends)) @ blur.T
-            total += _entropy(joint.sum(axis=0)) + _entropy(joint.sum(axis=1)) - _entropy(joint)
-        return total / len(channels)
+    def __init__(self, recording: Recording) -> None:
+        self._pairs = LaggedPairs(recording, MAX_PAIRS)
+        self._bins = [_bin_numbers(channel) for channel in recording.samples.T]
+        self._rows = [bins[self._pairs.starts] * np.intp(N_BINS + 1) for bins in self._bins]
+        self._levels = np.arange(N_BINS, dtype=np.float64)
+        blur = np.exp(-0.5 * ((self._levels[:, None] - self._levels) / BLUR) ** 2)
+        blur[blur < 1e-9] = 0  # products of the far tails would be slow subnormal numbers
+        self._blur = blur / blur.sum(axis=0)
 
-    return information_at
+    def at(self, lag: int) -> Any:
+        """Return both, averaged over the channels; None if gaps leave no pair at this lag."""
+        ends, results = self._pairs.ends(lag), []
+        for bins, rows in zip(self._bins, self._rows, strict=True):
+            counts = np.bincount(rows[: len(ends)] + bins[ends], minlength=(N_BINS + 1) ** 2)
+            counts = counts.reshape(N_BINS + 1, -1)[:N_BINS, :N_BINS]
+            if total := counts.sum():
+                results.append(self._measure(self._blur @ (counts / total) @ self._blur.T))
+        return np.mean(results, axis=0) if results else None
+
+    def _measure(self, joint: NDArray[np.float64]) -> tuple[float, float]:
+        first, second = joint.sum(axis=1), joint.sum(axis=0)
+        both = (first + second) / 2
+        centred = self._levels - both @ self._levels
+        correlation = centred @ joint @ centred / (both @ centred**2)
+        return _entropy(first) + _entropy(second) - _entropy(joint), correlation
 
 
 def _bin_numbers(channel: NDArray[np.float64]) -> NDArray[np.uint8]:
+    """Give each sample one of `N_BINS` bins, and each gap the bin after them."""
+    gaps = np.isnan(channel)
+    values = channel[~gaps]
     # Quantiles, so that one spike cannot squeeze everything else into a single bin.
-    low, high = np.quantile(channel, [0.001, 0.999])
+    low, high = np.quantile(values, [0.001, 0.999])
     if low == high:
-        low, high = channel.min(), channel.max()
-    return np.clip((channel - low) * (N_BINS / (high - low)), 0, N_BINS - 1).astype(np.uint8)
+        low, high = values.min(), values.max()
+    bins = np.clip((channel - low) * (N_BINS / (high - low)), 0, N_BINS - 1)
+    bins[gaps] = N_BINS
+    return bins.astype(np.uint8)
 
 
 def _entropy(probabilities: NDArray[np.float64]) -> float:

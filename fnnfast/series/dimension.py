@@ -1,45 +1,72 @@
 """The embedding dimension, from Kennel's false-neighbour test."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from fnnfast.neighbors import prefix_neighbors
-from fnnfast.series._channels import varying_channels
-from fnnfast.series.checks import check_count
-from fnnfast.series.delay import choose_delay
+from fnnfast._checks import check_count
+from fnnfast.neighbors import Library
+from fnnfast.series.delay import delay_of_pooled, warn_of_trend
+from fnnfast.series.noise import Classification, classify_pooled
+from fnnfast.series.pooling import pool, remove_trend
+from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
+from fnnfast.series.windows import MAX_WINDOW_VALUES
 
 MIN_WINDOWS = 10
 MAX_QUERIES = 10_000  # measures a share of 1% to within 0.1 points
+SHARED = 0.75  # A dimension shares a longer one's search if that has this share of its windows.
 ROUNDING = 1e-6  # of float32, in standard deviations
 
 
 @dataclass(frozen=True, eq=False)
 class DimensionEstimate:
-    """The result of :func:`estimate_dimension`.
+    """The result of :func:`estimate_dimension`. Its ``str`` is one sentence.
 
     Attributes
     ----------
     dimension : int or None
-        The first with a false share under `threshold`; None if there is none.
+        The first with a false share under `threshold`. None if there is none, or if the series
+        cannot be told from noise.
     false_fractions : ndarray
         Entry ``m - 1`` is the share of neighbours in ``m`` dimensions that the
         next delay shows to be false.
     delay : int
         The delay used, in samples.
     threshold : float
+    classification : Classification or None
+        The result of the noise test, if it was run.
+    trend : float or None
+        The share of the variance in a trend that was taken out first, if one was.
     """
 
     dimension: int | None
     false_fractions: NDArray[np.float64] = field(repr=False)
     delay: int
     threshold: float = field(repr=False)
+    classification: Classification | None = None
+    trend: float | None = None
+
+    @property
+    def verdict(self) -> str | None:
+        """The noise test's word, if it was run."""
+        return self.classification.verdict if self.classification else None
+
+    def __str__(self) -> str:
+        if self.classification and not self.classification.has_dynamics:
+            return f"No dimension. {self.classification}"
+        subject = "The series" if self.trend is None else "Without its trend, the series"
+        if self.dimension is not None:
+            return f"{subject} unfolds in dimension {self.dimension}, at a delay of {self.delay}."
+        return (
+            f"{subject} does not unfold: up to dimension {len(self.false_fractions)}, at least "
+            f"{self.false_fractions.min():.1%} of its neighbours are false."
+        )
 
 
 def estimate_dimension(
-    x: ArrayLike,
+    x: Any,
     delay: int | None = None,
     *,
     max_dimension: int = 10,
@@ -47,6 +74,7 @@ def estimate_dimension(
     theiler: int | None = None,
     rtol: float = 10.0,
     atol: float = 2.0,
+    noise_test: bool = True,
 ) -> DimensionEstimate:
     """Find how many delayed copies of a series unfold its attractor.
 
@@ -54,11 +82,14 @@ def estimate_dimension(
     `rtol` times its distance, or leaves it over `atol` standard deviations
     away. Points that tie only because the values are quantised are not false.
 
+    Smooth noise passes that test too, so a dimension is stated only where
+    :func:`classify` finds the series nonlinear or periodic.
+
     Parameters
     ----------
-    x : array_like of shape (n,) or (n, channels)
-        The series. With several channels, each copy holds all of them, so the
-        reconstruction has ``dimension * channels`` coordinates.
+    x : array_like or list of array_like
+        A series, which may have gaps, or a list of trials. With several channels, each copy
+        holds all of them, so the reconstruction has ``dimension * channels`` coordinates.
     delay : int, optional
         Samples between copies. By default, the minimum of mutual information.
     max_dimension : int
@@ -69,6 +100,8 @@ def estimate_dimension(
         Points this close in time are never neighbours. By default, `delay`.
     rtol, atol : float
         The two tolerances above.
+    noise_test : bool
+        False gives Kennel's answer for any series, noise included.
 
     Returns
     -------
@@ -76,66 +109,106 @@ def estimate_dimension(
 
     References
     ----------
-    Kennel, Brown and Abarbanel, Phys. Rev. A 45, 3403 (1992).
+    Kennel, Brown and Abarbanel, Phys. Rev. A 45, 3403 (1992), equations 4 and 5.
+
+    Examples
+    --------
+    >>> estimate_dimension(np.sin(np.arange(2000) / 5)).dimension
+    2
     """
-    series = varying_channels(x)
-    check_count(max_dimension, "max_dimension", minimum=1)
+    check_count(max_dimension, "max_dimension")
     if not 0 < threshold <= 1:
         raise ValueError(f"threshold must be a share above 0 and at most 1, not {threshold}")
     if not (rtol > 0 and atol > 0):
         raise ValueError(f"rtol and atol must be positive, not {rtol} and {atol}")
-    delay = choose_delay(series) if delay is None else delay
-    check_count(delay, "delay", minimum=1)
-    theiler = delay if theiler is None else theiler
-    check_count(theiler, "theiler", minimum=0)
-
-    needed = 2 * theiler + MIN_WINDOWS
-    n_dimensions = min(max_dimension, (len(series) - needed) // delay)
-    if n_dimensions < 1:
+    recording = Recording.of(x)
+    if max_dimension * recording.channels > MAX_WINDOW_VALUES:
         raise ValueError(
-            f"x has {len(series)} samples, but a delay of {delay} with a Theiler window of "
-            f"{theiler} needs at least {needed + delay}"
+            f"max_dimension={max_dimension} copies of {recording.channels} channels make more than "
+            f"{MAX_WINDOW_VALUES} coordinates; lower max_dimension, or use fewer channels"
+        )
+    recording, trend = remove_trend(pool(recording))
+    delay = delay_of_pooled(recording) if delay is None else check_count(delay, "delay")
+    theiler = delay if theiler is None else check_count(theiler, "theiler", minimum=0)
+
+    fractions = _false_fractions(recording, delay, max_dimension, theiler, rtol, atol)
+    unfolded = fractions < threshold
+    classification = classify_pooled(recording) if noise_test else None
+    if classification is not None:
+        unfolded &= classification.has_dynamics
+        # No loop fits in a line, though a whole-number period gives every point a true twin.
+        if classification.verdict == "periodic" and delay > 1 and recording.channels == 1:
+            unfolded[0] = False
+    dimension = int(unfolded.argmax()) + 1 if unfolded.any() else None
+    if dimension is not None:
+        warn_of_trend(trend)
+    return DimensionEstimate(dimension, fractions, delay, threshold, classification, trend)
+
+
+def _false_fractions(
+    recording: Recording, delay: int, max_dimension: int, theiler: int, rtol: float, atol: float
+) -> NDArray[np.float64]:
+    copies = _copies_ahead(recording, delay, max_dimension)
+    windows = np.bincount(copies + 1, minlength=max_dimension + 2)[::-1].cumsum()[::-1][1:]
+    # Within one trial, a Theiler window hides at most this many of a window's neighbours.
+    needed = 2 * min(theiler, int(recording.lengths.max())) + MIN_WINDOWS
+    top = int(np.sum(windows[1:] >= needed))
+    if not top:
+        raise ValueError(
+            f"x has {recording.complete.sum()} samples, but a delay of {delay} with a Theiler "
+            f"window of {theiler} needs at least {2 * theiler + MIN_WINDOWS + delay} in a row"
         )
 
-    old, added = _neighbor_distances(series, delay, n_dimensions, theiler)
     # Two values in one quantisation cell lie step² / 6 apart, squared, on average.
-    hidden = np.arange(1, n_dimensions + 1) * sum(_step(c) ** 2 / 6 for c in series.T)
-    variance = series.shape[1]
-    # However coarse the steps, they never excuse a jump across the attractor.
-    excused = np.minimum(rtol**2 * hidden, variance)[:, None]
-    false = (added > np.maximum(rtol**2 * old, excused)) | (old + added > atol**2 * variance)
+    hidden = sum(_step(channel) ** 2 / 6 for channel in recording.samples.T)
+    variance = recording.channels
+    fractions = np.empty(top)
+    while top:
+        dimensions = 1 + np.flatnonzero(SHARED * windows[1 : top + 1] <= windows[top])
+        starts = np.flatnonzero(copies >= top)
+        before, added = _neighbor_distances(recording, starts, delay, dimensions, theiler)
+        # However coarse the steps, they never excuse a jump across the attractor.
+        floor = np.minimum(hidden * dimensions, variance / rtol**2)[:, None]
+        before = np.maximum(before, floor)
+        false = (added > rtol**2 * before) | (before + added > atol**2 * variance)
+        fractions[dimensions - 1] = false.mean(axis=1)
+        top -= len(dimensions)
+    return fractions
 
-    fractions = false.mean(axis=1)
-    unfolded = np.flatnonzero(fractions < threshold)
-    dimension = int(unfolded[0]) + 1 if len(unfolded) else None
-    return DimensionEstimate(dimension, fractions, int(delay), threshold)
+
+def _copies_ahead(recording: Recording, delay: int, most: int) -> Indices:
+    """Count the delayed copies that follow each position with no gap; -1 at a gap."""
+    room = np.repeat(recording.lengths, recording.lengths) - 1 - recording.times % TRIAL_SPACING
+    copies = np.minimum(room // delay, most)
+    gaps = np.flatnonzero(~recording.complete)
+    for copy in range(min(most, int(copies.max())) + 1):
+        blocked = gaps[gaps >= copy * delay] - copy * delay
+        copies[blocked] = np.minimum(copies[blocked], copy - 1)
+    return copies
 
 
 def _neighbor_distances(
-    series: NDArray[np.float64], delay: int, n_dimensions: int, theiler: int
+    recording: Recording, starts: Indices, delay: int, dimensions: Indices, theiler: int
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Per dimension and query: the neighbour's squared distance, and the next copy's part."""
-    n_windows, channels = len(series) - n_dimensions * delay, series.shape[1]
-    # The search queries the first rows and breaks ties by row, so both become random.
-    times = np.random.default_rng(0).permutation(n_windows)
-    copies = series.astype(np.float32)[times[:, None] + delay * np.arange(n_dimensions + 1)]
-    n_queries = min(n_windows, MAX_QUERIES)
-    distances, indices = prefix_neighbors(
-        torch.from_numpy(np.ascontiguousarray(copies[:, :-1]).reshape(n_windows, -1)),
-        1,
-        times=torch.from_numpy(times),
-        theiler=int(theiler),
-        queries=n_queries,
+    # The first rows are the queries, and ties go to the lower row, so both become random.
+    starts = np.random.default_rng(0).permutation(starts)
+    queries = np.arange(min(len(starts), MAX_QUERIES))
+    samples = recording.samples.astype(np.float32)
+    rows = samples.take(starts[:, None] + delay * np.arange(dimensions[-1]), axis=0)
+    library = Library(rows.reshape(len(starts), -1), recording.times[starts], theiler)
+    distances, nearest = library.nearest(
+        1, queries, prefixes=(dimensions * recording.channels).tolist()
     )
-    whole_copies = np.s_[channels - 1 :: channels, :, 0]
-    following = np.arange(1, n_dimensions + 1)[:, None]
-    jumps = copies[indices.numpy()[whole_copies], following] - copies[:n_queries, 1:].swapaxes(0, 1)
-    return distances.numpy()[whole_copies], np.square(jumps).sum(axis=2)
+    following = delay * dimensions[:, None]
+    jumps = samples[starts[nearest[..., 0]] + following] - samples[starts[queries] + following]
+    return distances[..., 0], np.square(jumps).sum(axis=2)
 
 
 def _step(channel: NDArray[np.float64]) -> float:
     """Estimate the quantisation step, taking a channel as continuous if few values repeat."""
-    levels = np.unique(channel)
-    if 2 * len(levels) > len(channel):
+    known = channel[~np.isnan(channel)]
+    levels = np.unique(known)
+    if 2 * len(levels) > len(known):
         return ROUNDING
     return max(float(np.median(np.diff(levels))), ROUNDING)

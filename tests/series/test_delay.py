@@ -115,7 +115,6 @@ def test_units_do_not_matter(period, exponent):
     ("x", "max_delay", "error", "message"),
     [
         (np.ones(100), None, ValueError, "constant"),
-        ([1.0, 2.0, np.nan] * 10, None, ValueError, "NaN at row 2"),
         ([1, 2, 3], None, ValueError, "3 samples"),
         (np.eye(3, 1000), None, ValueError, "time runs down the rows"),
         (sine(20), 0, ValueError, "max_delay"),

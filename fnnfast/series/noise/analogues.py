@@ -1,0 +1,94 @@
+"""What the nearest stretches of the past can forecast that a linear model cannot."""
+
+import numpy as np
+
+from fnnfast.neighbors import Library
+from fnnfast.series.checks import Series
+from fnnfast.series.recording import Indices, Recording
+from fnnfast.series.windows import Taps, Windows, spread_rows
+
+TAPS = 8
+HORIZONS = (1, 4, 12)
+FADING = 0.8 ** np.arange(TAPS)[::-1]  # Older taps count for less, as a map needs.
+COMPONENTS = 5
+NEIGHBORS = 10
+THEILER = TAPS + max(HORIZONS)  # so that a neighbour shares no sample with what it forecasts
+MIN_ROWS, MAX_ROWS, MAX_QUERIES = 75, 4096, 768
+# Errors under this share of the variance are rounding and interpolation, not dynamics.
+NEGLIGIBLE = 0.01
+FAR = 160  # points ahead: ten cycles or more
+SPREADING = 1.5  # the growth in squared error that counts as divergence
+
+
+class Analogues:
+    """The windows of one channel that the test compares, for the data and its surrogates alike.
+
+    Attributes
+    ----------
+    usable : bool
+        Whether there are enough windows to measure anything.
+    """
+
+    def __init__(self, level: Recording) -> None:
+        windows = Windows(level, Taps.even(TAPS))
+        ends = windows.ends
+        horizons: list[int] = []
+        for horizon in HORIZONS:
+            # Short trials and dense gaps cost the longer horizons, not the test.
+            kept = ends[~np.isnan(level.later(ends, horizon)[:, 0])]
+            if len(kept) >= max(MIN_ROWS, len(ends) / 3):
+                ends = kept
+                horizons.append(horizon)
+        self.usable = bool(horizons)
+        self._level, self._ends = level, ends[spread_rows(len(ends), MAX_ROWS)]
+        self._past = self._ends[:, None] + np.arange(1 - TAPS, 1)
+        self._future = self._ends[:, None] + np.array(horizons, np.int64)
+        self._queries = spread_rows(len(self._ends), MAX_QUERIES, seed=1)
+
+    def gain(self, values: Series) -> float:
+        """Return the share of a linear forecast's squared error that neighbours explain.
+
+        It is the squared correlation, with its sign, between a window's error and the mean error
+        of its neighbours, averaged over the horizons. For linear noise it is about 0.
+        """
+        past, future = _centred(values.take(self._past)), _centred(values.take(self._future))
+        gram = past.T @ past + 1e-9 * len(past) * np.eye(TAPS)
+        errors = future - past @ np.linalg.solve(gram, past.T @ future)
+        variances = errors.var(axis=0)
+        limits = 4 * np.sqrt(variances)
+        errors = errors.clip(-limits, limits)
+        own = _centred(errors[self._queries])
+        others = _centred(errors.take(self._neighbors(past), axis=0).sum(axis=0))
+        sizes = np.sqrt((own**2).sum(axis=0) * (others**2).sum(axis=0))
+        correlations = (own * others).sum(axis=0) / (sizes + 1e-300)
+        return float(
+            np.mean(correlations * abs(correlations) * variances / (variances + NEGLIGIBLE))
+        )
+
+    def diverge(self) -> bool:
+        """Tell whether neighbours forecast many cycles ahead worse than they do one."""
+        level = self._level
+        neighbors = self._ends[self._neighbors(_centred(level.samples.take(self._past)))]
+
+        def error(horizon: int) -> float:
+            steps = np.arange(horizon, horizon + TAPS)
+            own = level.later(self._ends[self._queries, None], steps)
+            misses = np.square(own - level.later(neighbors[..., None], steps))
+            return float(np.nansum(misses) / max(1, np.isfinite(misses).sum()) / 2)
+
+        near, far = error(TAPS), error(min(FAR, int(level.lengths.max()) // 3))
+        return far > min(SPREADING * near + NEGLIGIBLE / 4, 0.75 * np.nanvar(level.samples))
+
+    def _neighbors(self, past: Series) -> Indices:
+        """Return the rows nearest to each query, as (neighbours, queries)."""
+        faded = past * FADING
+        variances, axes = np.linalg.eigh(faded.T @ faded)
+        # A wandering baseline fills the first component, which must not outweigh the second.
+        axes[:, -1] *= np.sqrt((abs(variances[-2]) + 1e-12) / (variances[-1] + 1e-12))
+        points = (faded @ axes[:, : -COMPONENTS - 1 : -1]).astype(np.float32)
+        library = Library(points, self._level.times[self._ends], THEILER)
+        return library.nearest(NEIGHBORS, self._queries)[1].T
+
+
+def _centred(columns: Series) -> Series:
+    return columns - columns.mean(axis=0)

@@ -1,0 +1,82 @@
+"""Whether a waveform comes back, many cycles later, more closely than chance allows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from fnnfast.series.checks import Series
+from fnnfast.series.recording import Recording
+
+BASELINE = 8  # points, whose mean is taken out of the last of them
+MIN_SHARE = 0.05  # of the variance, that must be left then
+# Noise is taken to forget its phase in MEMORY cycles. A rhythm keeps HELD of it for LASTING.
+MEMORY, LASTING, HELD = 5, 20, 0.5
+MIN_PAIRS = 12
+
+
+class Repeat(NamedTuple):
+    """A peak of the autocorrelation, with its height in standard errors."""
+
+    evidence: float = 0.0
+    correlation: float = 0.0
+    lag: int = 0
+
+
+def best_repeat(level: Recording) -> Repeat:
+    """Find the far peak of the autocorrelation that noise would be least likely to reach.
+
+    Its evidence is atanh(ρ) √(pairs / Σ ρ(k)²), with the sum over the first few cycles:
+    Fisher's transform, over Bartlett's standard error.
+    """
+    swings = _swings(level)
+    known = ~np.isnan(swings)
+    if known.sum() < 2 * MIN_PAIRS or swings[known].var() < MIN_SHARE:
+        return Repeat()
+    curve, pairs = _autocorrelation(level.with_samples(swings - swings[known].mean()))
+    last = np.flatnonzero(pairs >= pairs[1:].max() / 3)[-1]
+    if not (curve[:last] < 0).any():
+        return Repeat()
+    below = int(np.argmax(curve < 0))
+    cycle = 4 * (below + curve[below] / (curve[below - 1] - curve[below]))
+
+    # Ending at over twice its start, the range holds a multiple of any period that fits.
+    lags = np.arange(max(below, int(min(last / 2.2, LASTING * cycle))), min(last, len(curve) - 1))
+    before, at, after = curve[lags - 1], curve[lags], curve[lags + 1]
+    peaks = (at > before) & (at >= after) & (pairs[lags] >= MIN_PAIRS)
+    lags, before, at, after = lags[peaks], before[peaks], at[peaks], after[peaks]
+    # The top of a parabola, since a period need not be a whole number of points.
+    heights = (at + (after - before) ** 2 / (8 * (2 * at - before - after))).clip(0, 1 - 1e-6)
+    heights *= heights >= HELD ** np.minimum(lags / (LASTING * cycle), 1)
+    if not heights.any():
+        return Repeat()
+    memory = 2 * np.square(curve[: int(min(MEMORY * cycle, last))]).sum() - 1
+    evidence = np.arctanh(heights) * np.sqrt(pairs[lags] / memory)
+    best = evidence.argmax()
+    return Repeat(float(evidence[best]), float(heights[best]), int(lags[best]))
+
+
+def _swings(level: Recording) -> Series:
+    """Take the recent mean out of each point. This removes drift, and keeps any period exactly."""
+    values = level.samples[:, 0]
+    known, box = ~np.isnan(values), np.ones(BASELINE)
+    sums, counts = (np.convolve(v, box)[: len(values)] for v in (np.nan_to_num(values), known))
+    whole = level.moved(np.arange(len(level)), 1 - BASELINE) >= 0
+    return np.where(whole, values - sums / np.maximum(counts, 1), np.nan)
+
+
+def _autocorrelation(level: Recording) -> tuple[Series, Series]:
+    """Return Σ 2 a b / Σ (a² + b²) over the pairs (a, b) at each lag, and how many they are."""
+    lengths = level.lengths
+    sums = np.zeros((3, lengths.max()))
+    sizes = 2 ** np.frexp(lengths - 1)[1]
+    for size in np.unique(sizes[lengths > BASELINE]):  # Trials of like length go together.
+        trials = level.later(level.bounds[:-1][sizes == size, None], np.arange(size))[..., 0]
+        filled = np.nan_to_num(trials)
+        values, squares, known = fft.rfft([filled, filled**2, ~np.isnan(trials)], 2 * size)
+        spectra = np.array([abs(values) ** 2, (squares * known.conj()).real, abs(known) ** 2])
+        sums[:, :size] += fft.irfft(spectra.sum(axis=1))[:, : min(size, lengths.max())]
+    products, powers, pairs = sums
+    return np.divide(
+        products, powers, out=np.zeros_like(powers), where=powers > 1e-9
+    ), pairs.round()

@@ -1,0 +1,146 @@
+"""Surrogates: noise with the spectrum, and the values, of a given series."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from fnnfast._checks import check_count
+from fnnfast.series.checks import Series
+from fnnfast.series.recording import Recording
+
+METHODS = ("iaaft", "phase", "shuffle")
+MAX_ROUNDS = 100
+SETTLED = 0.01  # A round must cut the error in the spectrum by this share.
+MAX_VALUES = 2**30  # 8 GiB
+END_SHARE = 0.1  # of the series, that trimming may take from each end
+END_CHOICES = 512
+END_SAMPLES = 4
+
+
+def surrogates(x: Any, n: int = 19, method: str = "iaaft", *, seed: Any = 0) -> Any:
+    """Make ``n`` random series that keep the linear properties of ``x``, and nothing more.
+
+    The Fourier transform joins the end of a series to its start, and a jump there makes the
+    surrogates rougher than the data. So test, and pass here, ``match_ends(x)``.
+
+    Parameters
+    ----------
+    x : array_like or list of array_like
+        A series, or a list of trials, each of which is shuffled on its own. Gaps stay in place,
+        and several channels keep their cross-correlations.
+    n : int
+    method : {"iaaft", "phase", "shuffle"}
+        ``"phase"`` draws new Fourier phases, and keeps the spectrum exactly. ``"shuffle"``
+        reorders the samples, and keeps only their values. ``"iaaft"`` keeps the values exactly
+        and the spectrum closely, by imposing the two in turn.
+    seed : int, Generator or None
+
+    Returns
+    -------
+    ndarray of shape (n, *x.shape)
+        For a list of trials, a list of ``n`` such lists.
+
+    References
+    ----------
+    Theiler et al., Physica D 58, 77 (1992). Schreiber and Schmitz, Phys. Rev. Lett. 77, 635
+    (1996). Prichard and Theiler, Phys. Rev. Lett. 73, 951 (1994).
+
+    Examples
+    --------
+    >>> surrogates(np.sin(np.arange(500) / 7), 19).shape
+    (19, 500)
+    """
+    recording = Recording.of(x)
+    n = check_count(n, "n", maximum=MAX_VALUES // recording.samples.size)
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {METHODS}, not {method!r}")
+    draw = {"iaaft": _iaaft, "phase": _new_phases, "shuffle": _shuffled}[method]
+    random = np.random.default_rng(seed)
+    copies = np.full((n, *recording.samples.shape), np.nan)
+    for begin, trial in zip(recording.bounds, recording.trials, strict=False):
+        for copy in copies if len(trial) else ():
+            copy[begin : begin + len(trial)] = draw(trial, random)
+    copies = copies[..., 0] if recording.is_flat else copies
+    return [recording.per_trial(copy) for copy in copies] if recording.is_list else copies
+
+
+def match_ends(x: Any) -> Any:
+    """Trim up to a tenth from each end of a series, or of each trial, so that the ends join.
+
+    The samples that follow the new end come as close as they can to the first few.
+
+    References
+    ----------
+    Schreiber and Schmitz, Physica D 142, 346 (2000), section 4.5.
+    """
+    recording = Recording.of(x)
+    scale, trials = recording.mean_and_scale()[1], []
+    for trial in recording.trials:
+        choices = np.arange(min(int(END_SHARE * len(trial)) - END_SAMPLES, END_CHOICES))
+        if len(choices):
+            stops = len(trial) - END_SAMPLES - choices
+            jumps = sum(
+                np.square((trial[choices + i, None] - trial[stops + i]) / scale).sum(axis=2)
+                for i in range(END_SAMPLES)
+            )
+            start, stop = divmod(np.nan_to_num(jumps, nan=np.inf).argmin(), len(choices))
+            trial = trial[start : stops[stop]]
+        trials.append(trial[:, 0] if recording.is_flat else trial)
+    return trials if recording.is_list else trials[0]
+
+
+def _shuffled(trial: Series, random: np.random.Generator) -> Series:
+    """Reorder the rows, among those that have their gaps in the same channels."""
+    gaps = np.isnan(trial).T
+    copy = np.empty_like(trial)
+    copy[np.lexsort(gaps)] = trial[np.lexsort((random.random(len(trial)), *gaps))]
+    return copy
+
+
+def _new_phases(trial: Series, random: np.random.Generator) -> Series:
+    spectrum = _spectrum(trial)
+    turns = _unit(fft.rfft(random.standard_normal(len(trial))))
+    turns[0] = 1
+    copy = fft.irfft(spectrum * turns[:, None], len(trial), axis=0)
+    return np.where(np.isnan(trial), np.nan, copy)
+
+
+def _iaaft(trial: Series, random: np.random.Generator) -> Series:
+    known = [np.flatnonzero(~np.isnan(channel)) for channel in trial.T]
+    ordered = [np.sort(channel[at]) for channel, at in zip(trial.T, known, strict=True)]
+    # In common units, so that every channel has the same say in the phases.
+    ranges = np.array([values[-1] - values[0] if len(values) else 0 for values in ordered])
+    ranges[ranges == 0] = 1
+    wanted = _spectrum(trial / ranges)
+    copy, error = _shuffled(trial, random), np.inf
+    for _ in range(MAX_ROUNDS):
+        spectrum = _spectrum(copy / ranges)
+        # The nearest spectrum in which all channels are turned by the same angles.
+        turns = _unit((spectrum * wanted.conj()).sum(axis=1))
+        nearest = wanted * turns[:, None]
+        previous, error = error, np.linalg.norm((spectrum - nearest)[1:])
+        if error >= (1 - SETTLED) * previous:
+            break
+        shaped = fft.irfft(nearest, len(trial), axis=0)
+        for channel, (at, values) in enumerate(zip(known, ordered, strict=True)):
+            copy[at[shaped[at, channel].argsort()], channel] = values
+    return copy
+
+
+def _spectrum(trial: Series) -> NDArray[np.complex128]:
+    """Transform each channel, with straight lines across its gaps."""
+    if np.isnan(trial).any():
+        trial = np.nan_to_num(np.column_stack([_bridged(channel) for channel in trial.T]))
+    return fft.rfft(trial, axis=0)
+
+
+def _bridged(channel: Series) -> Series:
+    known = np.flatnonzero(~np.isnan(channel))
+    return np.interp(np.arange(len(channel)), known, channel[known]) if len(known) else channel
+
+
+def _unit(numbers: NDArray[np.complex128]) -> NDArray[np.complex128]:
+    sizes = np.abs(numbers)
+    return np.divide(numbers, sizes, out=np.ones_like(numbers), where=sizes > 0)
