@@ -1,137 +1,142 @@
-// Orders rows as a k-d tree whose nodes are those of search/tree.hpp.
+// Orders rows as a k-d tree whose nodes are those of search/tree.hpp, and fills that tree.
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <numeric>
-
-#include "search/tree.hpp"
+#include "cpu/kernel.hpp"
+#include "cpu/lanes.hpp"
 
 namespace fnn::cpu {
+namespace {
 
-template <class T>
-class KdOrder {
- public:
-  KdOrder(const Job<T>& job, const Tree<T>& tree, uint64_t* keys)
-      : job_(job),
-        units_(tree.units),
-        order_(tree.order),
-        keys_(keys),
-        columns_(reinterpret_cast<T*>(tree.coordinates)) {}
+// Integers that are ordered as the floats are. The map is its own inverse.
+FNN_INLINE int32_t flip_negative(int32_t bits) { return bits ^ ((bits >> 31) & INT32_MAX); }
+FNN_INLINE int32_t key_of(float value) { return flip_negative(__builtin_bit_cast(int32_t, value)); }
+FNN_INLINE float value_of(int32_t key) { return __builtin_bit_cast(float, flip_negative(key)); }
 
-  // Spawns OpenMP tasks, which the caller waits for. Groups of `grain` rows stay unordered.
-  void build(int grain) const {
-    std::iota(order_, order_ + job_.rows, 0);
-    for (int row = 0; by_columns() && row < job_.rows; ++row) {
-      for (int unit = 0; unit < units_; ++unit) column(unit)[row] = job_.at(row, unit);
-    }
-    split(0, job_.rows, grain, -1);
-  }
-
- private:
-  static constexpr int kTaskRows = 2048;
-  static constexpr int kSampleRows = 16;
-
-  // Each level reads one unit of scattered rows, which in a large batch would miss the caches. So
-  // the units are first copied apart, into the leaves' memory, which is not yet in use.
-  bool by_columns() const { return job_.rows > 1 << 14; }
-  T* column(int unit) const { return columns_ + int64_t{unit} * job_.rows; }
-
-  // `keyed_unit` is the one that these rows' keys already hold.
-  void split(int begin, int end, int grain, int keyed_unit) const {
-    if (end - begin <= grain) return;
-    const int middle = begin + int(std::bit_floor(unsigned(end - begin - 1)));
-    const Axis axis = widest_unit(begin, end);
-    const int unit = axis.unit;
-    // Equal values split by row number, which lets the search skip tied rows that cannot win.
-    const T* values = by_columns() ? column(unit) : job_.z + unit;
-    const int64_t stride = by_columns() ? 1 : job_.units;
-    const bool keyed = unit == keyed_unit && sizeof(T) == 4;
-    for (int i = begin; i < end && !keyed; ++i) {
-      const auto bits =
-          std::bit_cast<int32_t>(float((values[order_[i] * stride] - axis.origin) * axis.scale));
-      keys_[i] = uint64_t(uint32_t(bits ^ ((bits >> 31) | INT32_MIN))) << 32 | uint32_t(order_[i]);
-    }
-    partition_at(keys_ + begin, keys_ + middle, keys_ + end);
-    for (int i = begin; i < end; ++i) order_[i] = int(uint32_t(keys_[i]));
-
-    if (end - begin >= kTaskRows) {
-      const KdOrder copy = *this;
-#pragma omp task firstprivate(copy)
-      copy.split(begin, middle, grain, unit);
-    } else {
-      split(begin, middle, grain, unit);
-    }
-    split(middle, end, grain, unit);
-  }
-
-  struct Axis {
-    int unit;
-    T origin;  // With `scale`, brings a float64 unit into float32's range.
-    T scale;
-  };
-
-  Axis widest_unit(int begin, int end) const {
-    if (units_ == 1 && sizeof(T) == 4) return {0, 0, 1};
-    const int samples = std::min(end - begin, kSampleRows);
-    const T* sample[kSampleRows];
-    for (int i = 0; i < samples; ++i) {
-      sample[i] = job_.z + int64_t{order_[begin + i * ((end - begin) / samples)]} * job_.units;
-    }
-    Axis axis{0, 0, 1};
-    T widest = 0;
-    for (int unit = 0; unit < units_; ++unit) {
-      T sum = 0, squares = 0;
-      for (int i = 1; i < samples; ++i) {
-        const T shifted = sample[i][unit] - sample[0][unit];
-        sum += shifted;
-        squares += shifted * shifted;
-      }
-      const T spread = squares - sum * sum / T(samples);
-      if (spread > widest) {
-        widest = spread;
-        axis.unit = unit;
-      }
-    }
-    if (sizeof(T) == 8 && widest > 0) {
-      axis = {axis.unit, sample[0][axis.unit], 1 / std::sqrt(widest)};
-    }
-    return axis;
-  }
-
-  // std::nth_element for distinct keys, without its unpredictable branches.
-  static void partition_at(uint64_t* begin, uint64_t* nth, uint64_t* end) {
-    for (int tries = 0; begin < nth && nth < end; ++tries) {
-      if (tries == 48) return std::nth_element(begin, nth, end);
-      uint64_t* pivot = median_of(begin, begin + (end - begin) / 2, end - 1);
-      std::iter_swap(pivot, end - 1);
-      const uint64_t threshold = end[-1];
-      uint64_t* boundary = begin;
-      for (uint64_t* key = begin; key < end - 1; ++key) {
-        const uint64_t value = *key;
-        *key = *boundary;
-        *boundary = value;
-        boundary += value < threshold;
-      }
-      std::iter_swap(boundary, end - 1);
-      if (boundary < nth) {
-        begin = boundary + 1;
-      } else {
-        end = boundary;
-      }
-    }
-  }
-
-  static uint64_t* median_of(uint64_t* a, uint64_t* b, uint64_t* c) {
-    if ((*a < *b) == (*b < *c)) return b;
-    return (*a < *b) == (*a < *c) ? c : a;
-  }
-
-  const Job<T>& job_;
-  int units_;
-  int* order_;
-  uint64_t* keys_;
-  T* columns_;
+// The `wanted` smallest keys are those up to `key`, but for the last `surplus` that equal it.
+struct Cut {
+  int32_t key;
+  int surplus;
 };
 
+// By counting, which vectorises where quickselect does not.
+FNN_INLINE Cut cut_after(const int32_t* keys, int size, int wanted) {
+  constexpr int kInterpolations = 8;  // After these the keys are too uneven, so it bisects.
+  int32_t low = INT32_MAX, high = INT32_MIN;
+  for (int i = 0; i < size; ++i) {
+    low = lesser(low, keys[i]);
+    high = greater(high, keys[i]);
+  }
+  int below = 0, through = size;  // The numbers of keys under `low`, and up to `high`.
+  for (int pass = 0; through > wanted && low < high; ++pass) {
+    const float share = (wanted - below - 0.5f) / (through - below - 1);
+    const int32_t guess = pass < kInterpolations
+                              ? key_of(value_of(low) + share * (value_of(high) - value_of(low)))
+                              : low / 2 + high / 2;
+    const int32_t pivot = greater(low, lesser(guess, high - 1));
+    // Differences wrap round, so that the least and the greatest mark the pivot's neighbours.
+    uint32_t least = UINT32_MAX, most = 0;
+    int above = 0;
+    for (int i = 0; i < size; ++i) {
+      const uint32_t gap = uint32_t(pivot) - uint32_t(keys[i]);
+      least = lesser(least, gap);
+      most = greater(most, gap);
+      above += keys[i] > pivot;
+    }
+    const bool enough = size - above >= wanted;
+    high = enough ? int32_t(pivot - least) : high;
+    through = enough ? size - above : through;
+    low = enough ? low : int32_t(pivot - most);
+    below = enough ? below : size - above;
+  }
+  return {high, through - wanted};
+}
+
+template <class T>
+struct Axis {
+  int unit;
+  T origin;  // With `scale`, brings a float64 unit into float32's range.
+  T scale;
+};
+
+// Judged from a sample. If that shows no spread, `otherwise` is taken.
+template <class T>
+FNN_INLINE Axis<T> widest_axis(const Rows<T>& rows, int units, const int* order, int size,
+                               int otherwise) {
+  constexpr int kSampleRows = 16;
+  const int samples = lesser(size, kSampleRows);
+  const int step = size / samples;
+  const T* sample[kSampleRows];
+  for (int i = 0; i < samples; ++i) sample[i] = rows.row(order[i * step]);
+  int best = otherwise;
+  T widest = 0;
+  for (int unit = 0; unit < units && units > 1; ++unit) {
+    T sum = 0, squares = 0;
+    for (int i = 1; i < samples; ++i) {
+      const T shifted = sample[i][unit] - sample[0][unit];
+      sum += shifted;
+      squares += shifted * shifted;
+    }
+    const T spread = squares - sum * (sum / T(samples));
+    best = spread > widest ? unit : best;
+    widest = greater(spread, widest);
+  }
+  const T reach = units > 1 ? T(sqrt(double(widest))) : T(fabs(double(sample[1][0] - *sample[0])));
+  if (sizeof(T) == 4) return {best, 0, 1};
+  return {best, sample[0][best], reach > 1e-300 ? 1 / reach : 1};
+}
+
+// Brings the first child's rows to the front. Both children keep their rows ascending, so equal
+// values split by row number, which lets a search skip tied rows that cannot win.
+template <class T>
+void split(const Rows<T>& rows, const Sapling<T>& sapling, int begin, int half) {
+  const int size = lesser(2 * half, rows.rows - begin);
+  if (size <= half || half < sapling.grain) return;
+  int* order = sapling.tree.order + begin;
+  int32_t* keys = sapling.keys + begin;
+  const int units = sapling.tree.units;
+  const Axis<T> axis = widest_axis(rows, units, order, size, __builtin_ctz(half) % units);
+  const T* values = rows.z + axis.unit;
+  for (int64_t i = 0, stride = rows.units; i < size; ++i) {
+    const T value = values[order[i] * stride];
+    keys[i] = key_of(sizeof(T) == 4 ? value : float((value - axis.origin) * axis.scale));
+  }
+
+  const Cut cut = cut_after(keys, size, half);
+  for (int i = size - 1, surplus = cut.surplus; surplus > 0; --i) {
+    const bool tied = keys[i] == cut.key;
+    keys[i] += tied;
+    surplus -= tied;
+  }
+  int64_t first = 0;  // The second child's rows gather where the keys were.
+  for (int64_t i = 0; i < size; ++i) {
+    const bool goes_first = keys[i] <= cut.key;
+    order[first] = keys[i - first] = order[i];
+    first += goes_first;
+  }
+  __builtin_memcpy(order + half, keys, (size - half) * sizeof(int));
+}
+
+// Splits all the way down from a node of `span` positions, and fills the tree up to that node.
+template <class T>
+void grow(const Rows<T>& rows, const Sapling<T>& sapling, int begin, int span) {
+  const Tree<T>& tree = sapling.tree;
+  const int end = lesser(begin + span, rows.rows);
+  for (int half = span / 2; tree.order && half >= sapling.grain; half /= 2) {
+    for (int start = begin; start < end; start += 2 * half) split(rows, sapling, start, half);
+  }
+  for (int leaf = begin / kLeafRows; leaf * kLeafRows < end; ++leaf) {
+    for (int slot = 0; slot < kLeafRows; ++slot) {
+      tree.place(rows, leaf * kLeafRows + slot, sapling.grain >= kLeafRows);
+    }
+  }
+  if (!tree.first_leaf) return;
+  int first = tree.first_leaf + begin / kLeafRows, count = span / kLeafRows;
+  for (int i = 0; i < count; ++i) tree.enclose_leaf(rows, first + i - tree.first_leaf);
+  while (count > 1) {
+    first /= 2, count /= 2;
+    for (int i = 0; i < count; ++i) tree.enclose_children(first + i);
+  }
+}
+
+}  // namespace
 }  // namespace fnn::cpu

@@ -1,6 +1,7 @@
 // Compiled once for each instruction set, with FNN_KERNELS naming the table that it defines.
 #include "cpu/kernel.hpp"
 
+#include "cpu/kd_order.hpp"
 #include "cpu/lane_scan.hpp"
 #include "cpu/lanes.hpp"
 #include "search/k_nearest.hpp"
@@ -9,6 +10,15 @@
 
 namespace fnn::cpu {
 namespace {
+
+// Rows in spatial order are scattered in memory, so they are asked for a little ahead.
+template <class T>
+FNN_INLINE void prefetch_row(const Job<T>& job, const Tree<T>& tree, int position) {
+  if (!tree.order || position >= job.rows) return;
+  const T* row = job.row(tree.order[position]);
+  __builtin_prefetch(row);
+  __builtin_prefetch(row + tree.units - 1);
+}
 
 // Returns the share of brute force's work that the boxes left.
 template <class Lanes>
@@ -62,9 +72,9 @@ void search(const Batch& batch, const Job<T>& job, const Pass<T>& pass, int begi
   }
 }
 
-template <class Lanes>
-constexpr Kernel<typename Lanes::Real> kernel{Lanes::kWidth, Workspace<Lanes>::bytes,
-                                              search<Lanes>};
+template <class Lanes, class T = typename Lanes::Real>
+constexpr Kernel<T> kernel{split<T>, grow<T>, Lanes::kWidth, Workspace<Lanes>::bytes,
+                           search<Lanes>};
 
 }  // namespace
 

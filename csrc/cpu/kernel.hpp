@@ -6,27 +6,26 @@
 
 namespace fnn::cpu {
 
-// Rows in spatial order are scattered in memory, so they are asked for a little ahead.
+// A tree while it is being built.
 template <class T>
-FNN_INLINE void prefetch_row(const Job<T>& job, const Tree<T>& tree, int position) {
-  if (!tree.order || position >= job.rows) return;
-  const T* row = job.z + int64_t{tree.order[position]} * job.units;
-  __builtin_prefetch(row);
-  __builtin_prefetch(row + tree.units - 1);
-}
+struct Sapling {
+  Tree<T> tree;
+  int grain;      // No part of a split has fewer positions than this.
+  int32_t* keys;  // Scratch, one for each position.
+};
 
 template <class T>
 struct Kernel {
+  void (*split)(const Rows<T>&, const Sapling<T>&, int begin, int half);
+  void (*grow)(const Rows<T>&, const Sapling<T>&, int begin, int span);
+
   int packet_queries;
   size_t (*workspace_bytes)(const Batch&, const Request&, int prefixes);
   // Searches packets begin..end, and adds to the job's counts or fills its lists.
   void (*search)(const Batch&, const Job<T>&, const Pass<T>&, int begin, int end, void* workspace);
 };
 
-struct Kernels {
-  Kernel<float> for_float;
-  Kernel<double> for_double;
-};
+struct Kernels : Kernel<float>, Kernel<double> {};
 
 FNN_DECLARE_KERNELS
 

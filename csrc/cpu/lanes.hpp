@@ -58,6 +58,14 @@ struct SimdLanes {
     return vector;
   }
 
+  // Moves each lane up by one, and zero into the first.
+  static FNN_INLINE Bits shift(Bits value) {
+    Bits shifted{};
+    FNN_UNROLL
+    for (int lane = 1; lane < kWidth; ++lane) shifted[lane] = value[lane - 1];
+    return shifted;
+  }
+
   // A bit for each lane that is set.
   static FNN_INLINE uint32_t which(Bits mask) {
 #ifdef __AVX512F__
@@ -76,13 +84,14 @@ struct SimdLanes {
 
   static FNN_INLINE bool any(Bits mask) { return which(mask) != 0; }
 
+  static FNN_INLINE Longs near(Doubles times, double time, double window) {
+    return (Doubles)((Longs)(times - time) & INT64_MAX) <= window;
+  }
+
   static FNN_INLINE Bits within(const Times& times, double time, double window) {
-    const auto near = [&](Doubles own) {
-      return (Doubles)((Longs)(own - time) & INT64_MAX) <= window;
-    };
     constexpr int64_t kEvenLane = 0xffffffff;
-    return (Bits)((near(times.part[0]) & kEvenLane) |
-                  (near(times.part[Times::kParts - 1]) & ~kEvenLane));
+    return (Bits)((near(times.part[0], time, window) & kEvenLane) |
+                  (near(times.part[Times::kParts - 1], time, window) & ~kEvenLane));
   }
 
   // Each thread has its own totals.

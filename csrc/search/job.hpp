@@ -26,19 +26,25 @@ FNN_ANYWHERE Span prefixes_for(Span steps, const Request& request) {
 }
 
 template <class T>
-struct Job {
+struct Rows {
   const T* z;
-  const double* times;
+  const double* times;  // Or null.
   int rows;
   int units;
+
+  FNN_INLINE const T* row(int number) const { return z + int64_t{number} * units; }
+  FNN_INLINE T at(int number, int unit) const { return row(number)[unit]; }
+};
+
+template <class T>
+struct Job : Rows<T> {
+  using Rows<T>::units;
   Request request;
   const T* far;
 
   FNN_INLINE Job(const Batch& batch, const Request& whole, int64_t model, const T* far)
-      : z(static_cast<const T*>(batch.z) + model * batch.rows * batch.units),
-        times(batch.times ? batch.times + model * batch.rows : nullptr),
-        rows(batch.rows),
-        units(batch.units),
+      : Rows<T>{static_cast<const T*>(batch.z) + model * batch.rows * batch.units,
+                batch.times ? batch.times + model * batch.rows : nullptr, batch.rows, batch.units},
         request(whole),
         far(far) {
     if (request.counts) {
@@ -52,7 +58,6 @@ struct Job {
   FNN_INLINE int queries() const { return request.end - request.begin; }
   FNN_INLINE bool is_query(int row) const { return row >= request.begin && row < request.end; }
   FNN_INLINE int64_t list_size() const { return int64_t{units} * queries() * request.k; }
-  FNN_INLINE T at(int row, int unit) const { return z[int64_t{row} * units + unit]; }
 
   FNN_INLINE void write_entry(int64_t entry, T distance, int64_t index) const {
     static_cast<T*>(request.distances)[entry] = distance;

@@ -62,17 +62,22 @@ struct Need {
   uint32_t lanes;  // A bit for each of this thread's lanes that it may improve.
 };
 
-// Rounding is monotonic, so the same arithmetic makes a box no farther than any row inside it.
 template <class Lanes>
 FNN_INLINE Need need_for(const Packet<Lanes>& packet, int node, int depth) {
   using V = typename Lanes::Vector;
   const auto* box = packet.tree.box(node);
   const V lowest_row = Lanes::splat(packet.tree.nodes[node].lowest_row);
   V distance{};
+  const double theiler = packet.job.request.theiler;
+  if (packet.job.times && packet.tree.fits_window(node, theiler)) {
+    const Interval<double> period = packet.tree.periods[node];
+    const auto excluded = Lanes::within(packet.time, period.low, theiler) &
+                          Lanes::within(packet.time, period.high, theiler);
+    distance = excluded ? Lanes::splat(infinity<typename Lanes::Real>()) : distance;
+  }
   const auto add_unit = [&](int m) {
-    const V query = packet.query[m];
-    const V low = Lanes::splat(box[m].low);
-    const V gap = query - Lanes::min(Lanes::max(query, low), Lanes::splat(box[m].high));
+    const V gap =
+        gap_to<Lanes, V>(packet.query[m], Lanes::splat(box[m].low), Lanes::splat(box[m].high));
     distance += gap * gap;
   };
   Need need{packet.prefixes.first, 0, 0};

@@ -36,70 +36,99 @@ template <class T>
 struct alignas(2 * sizeof(T)) Interval {
   T low;
   T high;
+
+  FNN_INLINE Interval with(Interval other) const {
+    return {lesser(low, other.low), greater(high, other.high)};
+  }
 };
+
+// Rounding is monotonic, so this makes a box no farther than any row inside it.
+template <class Lanes, class V>
+FNN_INLINE V gap_to(V point, V low, V high) {
+  return point - Lanes::min(Lanes::max(point, low), high);
+}
 
 template <class T>
 struct Tree {
   int units;
   int leaves;
   int first_leaf;  // The root is node 1, node n has children 2n and 2n + 1; 0 means no boxes.
+  bool has_times;
 
   int* order;                  // The row at each position, or null for the rows' own order.
   LeafValues<T>* coordinates;  // (leaves, units)
   LeafValues<T>* rows;         // Ascending within a leaf.
   LeafValues<double>* times;
   Node<T>* nodes;
-  Interval<T>* boxes;  // (nodes, units)
+  Interval<T>* boxes;         // (nodes, units)
+  Interval<double>* periods;  // Each node's first and last time.
 
   // `order` is left for the caller to set.
   FNN_ANYWHERE Tree(Arena& arena, const Batch& batch, int units, bool spatial)
       : units(units),
         leaves(divide_up(batch.rows, kLeafRows)),
         first_leaf(spatial ? first_leaf_node(batch.rows) : 0),
+        has_times(batch.times),
         order() {
     coordinates = arena.take<LeafValues<T>>(size_t(leaves) * units);
     rows = arena.take<LeafValues<T>>(leaves);
     times = arena.take<LeafValues<double>>(batch.times ? leaves : 0);
     nodes = arena.take<Node<T>>(2 * first_leaf);
     boxes = arena.take<Interval<T>>(2 * size_t(first_leaf) * units);
+    periods = arena.take<Interval<double>>(batch.times ? 2 * first_leaf : 0);
   }
 
   FNN_INLINE int row_at(int position) const { return order ? order[position] : position; }
   FNN_INLINE LeafValues<T>* leaf(int number) const { return coordinates + int64_t{number} * units; }
   FNN_INLINE Interval<T>* box(int node) const { return boxes + int64_t{node} * units; }
 
+  // Whether some Theiler window can hold all of a node's rows.
+  FNN_INLINE bool fits_window(int node, double theiler) const {
+    return periods[node].high - periods[node].low - 2 * theiler <= 0;
+  }
+
   // Copies in the row at `position`, or, past the last row, a point at infinity.
-  FNN_INLINE void place(const Job<T>& job, int position) const {
+  FNN_INLINE void place(const Rows<T>& from, int position, bool leaf_ascends = false) const {
     const int number = position / kLeafRows;
-    const bool real = position < job.rows;
+    const bool real = position < from.rows;
     const int row = real ? row_at(position) : 0;
     int slot = position % kLeafRows;
-    if (real && order) {
+    if (real && order && !leaf_ascends) {
       const int start = position - slot;
-      const int stop = lesser(start + kLeafRows, job.rows);
+      const int stop = lesser(start + kLeafRows, from.rows);
       slot = 0;
       for (int other = start; other < stop; ++other) slot += order[other] < row;
     }
     rows[number].value[slot] = real ? T(row) : infinity<T>();
-    if (job.times) times[number].value[slot] = job.times[row];
+    if (has_times) times[number].value[slot] = from.times[row];
     for (int unit = 0; unit < units; ++unit) {
-      leaf(number)[unit].value[slot] = real ? job.at(row, unit) : infinity<T>();
+      leaf(number)[unit].value[slot] = real ? from.at(row, unit) : infinity<T>();
     }
   }
 
   // For every number below `first_leaf`, once the rows are placed.
-  FNN_INLINE void enclose_leaf(const Job<T>& job, int number) const {
+  FNN_INLINE void enclose_leaf(const Rows<T>& from, int number) const {
     const int node = first_leaf + number;
-    const int count = lesser(job.rows - number * kLeafRows, kLeafRows);
+    const int count = lesser(from.rows - number * kLeafRows, kLeafRows);
     nodes[node] = {count > 0 ? rows[number].value[0] : infinity<T>(), 0, 0};
     for (int unit = 0; unit < units; ++unit) {
       Interval<T> range{infinity<T>(), -infinity<T>()};
       for (int slot = 0; slot < count; ++slot) {
         const T value = leaf(number)[unit].value[slot];
-        range = {lesser(range.low, value), greater(range.high, value)};
+        range = range.with({value, value});
       }
       box(node)[unit] = range;
     }
+    if (!has_times) return;
+    constexpr double kEver = infinity<double>();
+    Interval<double> period{kEver, -kEver};
+    bool unknown = false;  // A NaN is in no window.
+    for (int slot = 0; slot < count; ++slot) {
+      const double time = times[number].value[slot];
+      period = period.with({time, time});
+      unknown |= time != time;
+    }
+    periods[node] = unknown ? Interval<double>{-kEver, kEver} : period;
   }
 
   FNN_INLINE void enclose_children(int node) const {
@@ -109,7 +138,7 @@ struct Tree {
     for (int unit = 0; unit < units; ++unit) {
       const Interval<T> first = box(child)[unit];
       const Interval<T> second = box(child + 1)[unit];
-      box(node)[unit] = {lesser(first.low, second.low), greater(first.high, second.high)};
+      box(node)[unit] = first.with(second);
       const T apart = (second.low - first.low) + (second.high - first.high);
       if (apart > widest) {
         widest = apart;
@@ -118,6 +147,7 @@ struct Tree {
       }
     }
     nodes[node] = parent;
+    if (has_times) periods[node] = periods[child].with(periods[child + 1]);
   }
 };
 

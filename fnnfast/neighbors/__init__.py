@@ -1,7 +1,8 @@
-"""Exact nearest neighbours in every prefix of the units, on any device."""
+"""Exact nearest neighbours and close pairs, on any device."""
 
 from .arguments import MAX_K, MAX_ROWS, MAX_UNITS
 from .backends import backend_info, using
+from .fallback import false_by_kennel
 from .inspection import prefix_distances, prefix_neighbors
 from .library import Library
 
@@ -11,6 +12,7 @@ __all__ = [
     "MAX_UNITS",
     "Library",
     "backend_info",
+    "false_by_kennel",
     "prefix_distances",
     "prefix_neighbors",
     "using",

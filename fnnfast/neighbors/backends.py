@@ -1,6 +1,7 @@
 """Which back end serves a tensor."""
 
 import functools
+import math
 import os
 import warnings
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ import torch  # Before the extension, so that both use torch's OpenMP runtime.
 import _fnnfast
 
 INSTRUCTION_SETS = tuple(_fnnfast.instruction_sets())  # Best first.
+_HOST_MEMORY = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 # OpenMP's threads do not survive a fork, and a child that waits for them hangs, in our kernels as
 # in torch's. The workers of torch's DataLoader do the same.
@@ -88,6 +90,20 @@ def _cuda_obstacle(device: int) -> str:
         f"{error}; update the driver for CUDA {_fnnfast.cuda_version}, "
         "or reinstall fnnfast with an nvcc that suits this driver and GPU"
     )
+
+
+def check_fits(
+    name: str, shape: tuple[int, ...], item_bytes: int, device: torch.device, cure: str
+) -> None:
+    """Refuse a result that would take over half of the device's memory."""
+    needed = math.prod(shape) * item_bytes
+    on_gpu = device.type == "cuda"
+    memory = torch.cuda.get_device_properties(device).total_memory if on_gpu else _HOST_MEMORY
+    if needed > memory // 2:
+        raise ValueError(
+            f"{name} is too large: a result of shape {shape} needs {needed / 2**30:.1f} GiB, "
+            f"over half of the {memory / 2**30:.1f} GiB on {device}; {cure}"
+        )
 
 
 def backend_info() -> dict[str, Any]:

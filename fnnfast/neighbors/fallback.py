@@ -5,6 +5,7 @@ Every sum runs in the kernels' order, so the results are theirs, bit for bit.
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -34,14 +35,14 @@ def false_counts(
     limits = atol * radii.sqrt() if name == "gilpin" else atol * atol * radii
     limits = _rounded(limits, z, up=name == "paper")[..., None, None]
     counts = z.new_zeros((*z.shape[:-2], z.shape[-1]), dtype=torch.int64)
-    for rows in _chunks(z, begin, end):
+    for rows in chunks(z, begin, end):
         prefixes = _prefixes(z, times, theiler, rows)
-        old, index = _smallest(next(prefixes), k)
+        old, index = smallest(next(prefixes), k)
         found = old < math.inf
         counts[..., 0] += found.sum((-2, -1))
         for unit, distance in enumerate(prefixes, start=1):
             new = distance.gather(-1, index)
-            rank, index = _smallest(distance, k)
+            rank, index = smallest(distance, k)
             limit = limits[..., unit if name == "paper" else unit - 1, :, :]
             false = _is_false(name, old, new, rank, rtol, limit)
             counts[..., unit] += (false & found).sum((-2, -1))
@@ -54,9 +55,9 @@ def neighbors(
 ) -> tuple[Tensor, Tensor]:
     distances = z.new_empty((*z.shape[:-2], z.shape[-1], queries, k))
     indices = torch.empty_like(distances, dtype=torch.int64)
-    for rows in _chunks(z, 0, queries):
+    for rows in chunks(z, 0, queries):
         for unit, distance in enumerate(_prefixes(z, times, theiler, rows)):
-            distances[..., unit, rows, :], indices[..., unit, rows, :] = _smallest(distance, k)
+            distances[..., unit, rows, :], indices[..., unit, rows, :] = smallest(distance, k)
     distances.masked_fill_(~_squared_radii(z)[1][..., None, None, None], math.nan)
     return distances, indices.masked_fill_(~distances.isfinite(), -1)
 
@@ -75,16 +76,25 @@ def _is_false(
         return ((new - rank >= rtol * rank) & (new > rank)) | (rank >= limit)
     if name == "gilpin":
         old, new = old.clamp(min=GILPIN_FLOOR), new.clamp(min=GILPIN_FLOOR)
-    return (new - old > rtol * rtol * old) | (new > limit)
+    return false_by_kennel(old, new, rtol, limit)
 
 
-def _chunks(z: Tensor, begin: int, end: int) -> Iterator[slice]:
+def false_by_kennel(before: Any, after: Any, rtol: float, far: Any) -> Any:
+    """Kennel, Brown and Abarbanel's (1992) test, on arrays or tensors of squared distances.
+
+    A neighbour is false if one more unit parts it by over `rtol` times its distance `before`
+    (their equation 4), or leaves it beyond the squared distance `far` (equation 5).
+    """
+    return (after - before > rtol * rtol * before) | (after > far)
+
+
+def chunks(z: Tensor, begin: int, end: int) -> Iterator[slice]:
+    """Runs of queries whose distances to all of `z` fit in memory at once."""
     step = max(1, CHUNK_PAIRS // math.prod(z.shape[:-1]))
     return (slice(start, min(start + step, end)) for start in range(begin, end, step))
 
 
 def _prefixes(z: Tensor, times: Tensor | None, theiler: float, rows: slice) -> Iterator[Tensor]:
-    """Squared distances from `rows` to all rows, prefix by prefix; inf where excluded."""
     index = torch.arange(z.shape[-2], device=z.device)
     excluded = index[rows, None] == index
     if times is not None:
@@ -93,13 +103,18 @@ def _prefixes(z: Tensor, times: Tensor | None, theiler: float, rows: slice) -> I
         elif not times.is_mps:
             times = times.double()
         excluded = excluded | ((times[..., rows, None] - times[..., None, :]).abs() <= theiler)
+    return accumulate_distances(z[..., rows, :], z, excluded)
+
+
+def accumulate_distances(points: Tensor, z: Tensor, excluded: Tensor) -> Iterator[Tensor]:
+    """Squared distances from `points` to the rows of `z`, prefix by prefix; inf if `excluded`."""
     distance = z.new_zeros(excluded.shape).masked_fill_(excluded, math.inf)
-    for unit in z.unbind(-1):
-        distance = distance + (unit[..., rows, None] - unit[..., None, :]).square_()
+    for unit in range(points.shape[-1]):
+        distance = distance + (points[..., :, None, unit] - z[..., None, :, unit]).square_()
         yield distance
 
 
-def _smallest(distance: Tensor, k: int) -> tuple[Tensor, Tensor]:
+def smallest(distance: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """The k smallest (distance, index) of each row, in order."""
     if k == 1:
         index = distance.argmin(-1, keepdim=True)

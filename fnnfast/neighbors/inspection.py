@@ -1,14 +1,10 @@
 """The distances and neighbours behind the loss, as tensors to look at."""
 
-import os
-
-import torch
 from torch import Tensor
 
 from . import ops
 from .arguments import as_batch, as_times, check_search, check_size, neighbor_count, query_count
-
-_HOST_MEMORY = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+from .backends import check_fits
 
 
 def prefix_neighbors(
@@ -31,11 +27,10 @@ def prefix_neighbors(
     """
     check_search(k, theiler, queries)
     check_size(z)
-    z = as_batch(z).detach()
-    times = as_times(times, theiler, z)
+    z, times = as_batch(z).detach(), as_times(times, theiler, z)
     rows, units = z.shape
     k, queries = neighbor_count(k, rows), query_count(queries, rows)
-    _check_fits(z, (units, queries, k), z.element_size() + 8, "lower k or queries")
+    check_fits("z", (units, queries, k), z.element_size() + 8, z.device, "lower k or queries")
     if k == 0 or units == 0:
         empty = z.new_empty((units, queries, k))
         return empty, empty.long()
@@ -50,15 +45,7 @@ def prefix_distances(z: Tensor) -> Tensor:
     check_size(z)
     z = as_batch(z).detach()
     rows, units = z.shape
-    _check_fits(z, (rows, rows, units), z.element_size(), "use fewer rows, or prefix_neighbors")
+    check_fits(
+        (rows, rows, units), z.element_size(), z.device, "use fewer rows, or prefix_neighbors"
+    )
     return ops.distances(z)
-
-
-def _check_fits(z: Tensor, shape: tuple[int, int, int], item_bytes: int, cure: str) -> None:
-    needed = shape[0] * shape[1] * shape[2] * item_bytes
-    memory = torch.cuda.get_device_properties(z.device).total_memory if z.is_cuda else _HOST_MEMORY
-    if needed > memory // 2:
-        raise ValueError(
-            f"z is too large: a result of shape {shape} needs {needed / 2**30:.1f} GiB, over "
-            f"half of the {memory / 2**30:.1f} GiB on {z.device}; {cure}"
-        )

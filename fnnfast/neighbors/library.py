@@ -1,6 +1,7 @@
 """The one neighbour search under every score, estimate and analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,90 +9,162 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from . import fallback, ops
+from .._checks import check_count, check_number
+from .arguments import MAX_ROWS
+from .backends import check_fits, choices
+from .conversions import as_array, as_clock, as_points, as_row_numbers, squared_limits
+from .scans import Scans
+from .trees import Trees
+
+_CPU = torch.device("cpu")
 
 
 class Library:
-    """Rows with their times, to be searched."""
+    """Rows with their times, searched exactly by Euclidean distance. Ties go to the lower row.
 
-    def __init__(self, rows: ArrayLike | Tensor, times: Any = None, theiler: float = 0) -> None:
-        self._numpy = not isinstance(rows, Tensor)
-        z = _tensor(rows)
-        self._rows = z if z.dtype in (torch.float32, torch.float64) else z.double()
-        if z.dim() != 2 or not z.isfinite().all():
-            raise ValueError("rows must be finite, of shape (n, d)")
-        self._times = (
-            (torch.arange(len(z)) if times is None else _tensor(times)).double().to(z.device)
+    Results are numpy arrays, or tensors on the rows' device if the rows are a tensor.
+
+    Parameters
+    ----------
+    rows : (n, d)
+        Finite points, which are copied. float32 is searched in float32, all else in float64.
+    times : (n,), optional
+        By default, the row numbers.
+    theiler
+        Rows whose times differ by at most this are never neighbours (Theiler 1986).
+
+    Examples
+    --------
+    >>> library = Library([[0.0], [1.0], [3.0], [7.0]])
+    >>> squared, index = library.nearest(1)
+    >>> index[:, 0]
+    array([1, 0, 1, 2])
+    >>> library.count_pairs([1, 3]), library.n_pairs
+    (array([1, 3]), 6)
+    """
+
+    def __init__(
+        self, rows: ArrayLike | Tensor, times: ArrayLike | Tensor | None = None, theiler: float = 0
+    ) -> None:
+        self._theiler = check_number(theiler, "theiler", below=None)
+        self._gives_tensors = isinstance(rows, Tensor)
+        self._device = rows.device if isinstance(rows, Tensor) else _CPU
+        self._rows = as_points(rows, "rows")
+        self._times, self._origin = as_clock(
+            np.arange(len(self)) if times is None else times, len(self), "rows"
         )
-        self._theiler = float(theiler)
+        self._trees = Trees(self._rows, self._times, self._theiler)
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def nearest(
-        self, k: int, queries: Any = None, times: Any = None, prefixes: Sequence[int] | None = None
+        self,
+        k: int,
+        queries: ArrayLike | Tensor | None = None,
+        times: ArrayLike | Tensor | None = None,
+        prefixes: Iterable[int] | None = None,
     ) -> tuple[Any, Any]:
-        z = self._rows
-        chosen = [m - 1 for m in ([z.shape[1]] if prefixes is None else prefixes)]
-        own = None if queries is None else _tensor(queries).to(z.device)
-        if k < len(z) and (own is None or own.dim() == 1):
-            d, i = (x[chosen] for x in ops.neighbors(z, self._times, k, self._theiler, len(z)))
-            if own is not None:
-                d, i = d[:, own], i[:, own]
+        """Find the k nearest rows to each query.
+
+        Parameters
+        ----------
+        k
+            How many neighbours.
+        queries : (q,) or (q, d), optional
+            Numbers of rows, which are never their own neighbours, or other points. By default,
+            every row.
+        times : (q,), optional
+            The times of other points. Without them, no row is left out.
+        prefixes : optional
+            Search in this many leading columns, once for each number.
+
+        Returns
+        -------
+        squared, index : (q, k), or (len(prefixes), q, k)
+            Squared distances and rows, ordered by both. A missing neighbour is inf and -1.
+        """
+        k = check_count(k, "k", maximum=MAX_ROWS)
+        columns = self._rows.shape[1]
+        widths = [columns] if prefixes is None else list(prefixes)
+        widths = [check_count(_plain(width), "each prefix", maximum=columns) for width in widths]
+        points, clock = self._queries(queries, times)
+        shape = (len(widths), len(clock), k)
+        check_fits(
+            "the search", shape, self._rows.itemsize + 8, self._device, "lower k, or ask in parts"
+        )
+
+        available = min(k, len(self)) if all(shape) else 0
+        if available == k:
+            found: tuple[Any, Any] = self._search.nearest(k, widths, points, clock)
         else:
-            own = torch.arange(len(z)) if own is None else own
-            points = z[own] if own.dim() == 1 else own.to(z.dtype)
-            clock = (
-                self._times[own] if own.dim() == 1 else None if times is None else _tensor(times)
-            )
-            d = z.new_full((len(chosen), len(points), k), torch.inf)
-            i = torch.full_like(d, -1, dtype=torch.int64)
-            for part in fallback._chunks(z, 0, len(points)) if len(z) else ():
-                for m, distance in enumerate(self._distances(points, clock, part)):
-                    for slot in np.flatnonzero(np.equal(chosen, m)):
-                        d[slot, part, : len(z)], i[slot, part, : len(z)] = fallback._smallest(
-                            distance, min(k, len(z))
-                        )
-            i[d.isinf()] = -1
-        return tuple(self._out(x[0] if prefixes is None else x) for x in (d, i))
+            found = np.full(shape, np.inf, self._rows.dtype), np.full(shape, -1, np.int64)
+            if available:
+                parts = self._search.nearest(available, widths, points, clock)
+                for whole, part in zip(found, parts, strict=True):
+                    whole[..., :available] = as_array(part, "neighbours")
+        squared, index = map(self._result, found)
+        return (squared[0], index[0]) if prefixes is None else (squared, index)
 
     @property
     def n_pairs(self) -> int:
-        t = self._times.sort().values
-        return int((len(t) - torch.searchsorted(t, t + self._theiler, right=True)).sum())
+        """The number of unordered pairs of rows outside the Theiler window."""
+        return len(self) * (len(self) - 1) // 2 - self._trees.pairs_in_window
 
-    def count_pairs(self, radii: ArrayLike) -> Any:
-        r = _tensor(radii).to(self._rows)
-        order = r.flatten().sort()
-        counts = sum(
-            torch.bucketize(d.flatten(), order.values).bincount(minlength=r.numel() + 1)
-            for _, d in self._pairs()
-        )
-        return self._out((counts.cumsum(0) // 2)[order.indices.argsort()].reshape(r.shape))
+    def count_pairs(self, radii: ArrayLike | Tensor) -> Any:
+        """Count the unordered pairs outside the window, at a distance of at most each radius.
+
+        Over `n_pairs`, this is the correlation sum of Grassberger and Procaccia (1983).
+        """
+        limits = squared_limits(radii, self._rows.dtype, "radii")
+        ascending, positions = np.unique(limits, return_inverse=True)
+        counts = self._count(ascending)
+        return self._result(np.asarray(counts[positions]).reshape(limits.shape))
 
     def pairs_within(self, radius: float) -> tuple[Any, Any]:
-        pairs = torch.cat(
-            [(d <= radius).nonzero() + torch.tensor([start, 0]) for start, d in self._pairs()]
-        )
-        i, j = pairs[pairs[:, 0] < pairs[:, 1]].T
-        return self._out(i), self._out(j)
+        """List the pairs that `count_pairs` counts, as rows i < j, ordered by i and then j."""
+        radius = check_number(_plain(radius), "radius", below=None)
+        limit = squared_limits([radius], self._rows.dtype, "radius")
+        count = int(self._count(limit)[0])
+        check_fits("the list of pairs", (2, count), 8, self._device, "lower the radius")
+        pairs = self._search.list_pairs(float(limit[0]), count) if count else np.empty((2, 0), int)
+        first, second = map(self._result, pairs)
+        return first, second
 
-    def _pairs(self) -> Any:
-        for part in fallback._chunks(self._rows, 0, len(self)):
-            *_, d = self._distances(self._rows, self._times, part)
-            yield part.start, d.sqrt()
+    def _queries(self, queries: Any, times: Any) -> tuple[NDArray[Any] | None, NDArray[Any]]:
+        """Their points, or None for every row, and their times."""
+        given = None if queries is None else as_array(queries, "queries")
+        if given is None or given.ndim == 1:
+            if times is not None:
+                raise ValueError("times are for queries that are points; rows have their own")
+            if given is None:
+                return None, self._times
+            numbers = as_row_numbers(given, len(self))
+            return self._rows[numbers], self._times[numbers]
+        points = as_points(given, "queries", like=self._rows)
+        if times is None:
+            return points, np.full(len(points), np.nan)
+        return points, as_clock(times, len(points), "queries", self._origin)[0]
 
-    def _distances(self, points: Tensor, clock: Tensor | None, part: slice) -> Any:
-        d = points.new_zeros((len(points[part]), len(self)))
-        if clock is not None:
-            d[(clock[part, None] - self._times).abs() <= self._theiler] = torch.inf
-        for a, b in zip(points[part].T, self._rows.T, strict=True):
-            d = d + (a[:, None] - b).square_()
-            yield d
+    def _count(self, limits: NDArray[Any]) -> NDArray[np.int64]:
+        if len(self) < 2 or not len(limits):
+            return np.zeros(len(limits), np.int64)
+        return as_array(self._search.count_pairs(limits), "counts")
 
-    def _out(self, x: Tensor) -> NDArray[Any] | Tensor:
-        return x.numpy() if self._numpy else x
+    @property
+    def _search(self) -> Trees | Scans:
+        return self._scans if self._device.type == "cuda" or choices.get().fallback else self._trees
+
+    @cached_property
+    def _scans(self) -> Scans:
+        device = self._device if self._device.type == "cuda" else _CPU
+        return Scans(self._rows, self._times, self._theiler, device)
+
+    def _result(self, found: NDArray[Any] | Tensor) -> Any:
+        if self._gives_tensors:
+            return torch.as_tensor(found, device=self._device)
+        return found.numpy() if isinstance(found, Tensor) else found
 
 
-def _tensor(x: Any) -> Tensor:
-    return x.detach() if isinstance(x, Tensor) else torch.from_numpy(np.array(x, order="C"))
+def _plain(number: Any) -> Any:
+    return number.item() if isinstance(number, Tensor | np.ndarray) else number

@@ -28,6 +28,18 @@ def neighbors(z, k, times=None, theiler=0, queries=None):
     return found, index
 
 
+def nearest(rows, times, theiler, k, points, point_times):
+    """The k nearest rows to other points, in all columns."""
+    gaps = points[:, None, :] - rows
+    d = np.add.accumulate(gaps * gaps, axis=2, dtype=rows.dtype)[..., -1]
+    if point_times is not None:
+        d[np.abs(point_times[:, None] - times) <= theiler] = np.inf
+    d = np.pad(d, ((0, 0), (0, k)), constant_values=np.inf)
+    index = d.argsort(axis=1, kind="stable")[:, :k]
+    found = np.take_along_axis(d, index, axis=1)
+    return found, np.where(np.isinf(found), -1, index)
+
+
 def squared_radii(z):
     """In exact arithmetic, rounded once."""
     total, radii = Fraction(0), []

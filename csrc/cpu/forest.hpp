@@ -1,0 +1,73 @@
+// Builds trees over one set of rows, on several threads.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <vector>
+
+#include "cpu/kernel.hpp"
+#include "cpu/memory.hpp"
+#include "cpu/threads.hpp"
+
+namespace fnn::cpu {
+
+template <class T>
+class Forest {
+ public:
+  // One tree for each number of leading units. Runs of `grain` positions are left in the rows'
+  // order. With a grain of 0 there are only leaves, for brute force.
+  Forest(const Rows<T>& rows, const std::vector<int>& units, int grain, const Kernel<T>& kernel,
+         int threads) {
+    const Batch batch{rows.z, rows.times, sizeof(T) == 8, 1, rows.rows, rows.units};
+    memory_ = allocate([&](Arena& arena) {
+      saplings_.clear();
+      for (const int count : units) {
+        Tree<T> tree(arena, batch, count, grain > 0);
+        if (grain) tree.order = arena.take<int>(rows.rows);
+        saplings_.push_back({tree, grain, arena.take<int32_t>(grain ? rows.rows : 0)});
+      }
+    });
+    for (const Sapling<T>& sapling : saplings_) {
+      if (grain) std::iota(sapling.tree.order, sapling.tree.order + rows.rows, 0);
+    }
+    build(rows, kernel, grain && rows.rows * units.size() >= kRowsWorthThreads ? threads : 1);
+  }
+
+  const Tree<T>& operator[](size_t number) const { return saplings_[number].tree; }
+
+ private:
+  static constexpr size_t kRowsWorthThreads = 512;
+  static constexpr int kCachedRows = 4096;
+
+  // The top levels are split one at a time, until there are enough small subtrees to share out.
+  void build(const Rows<T>& rows, const Kernel<T>& kernel, int threads) const {
+    const int trees = int(saplings_.size());
+    const int whole = first_leaf_node(rows.rows) * kLeafRows;
+    const auto for_each_node = [&](int span, auto work) {
+      parallel_for(trees * (whole / span), threads, [&](int64_t item, int) {
+        work(saplings_[item % trees], int(item / trees) * span);
+      });
+    };
+    const int share = std::clamp(rows.rows * trees / threads, 256, kCachedRows);
+    int span = whole;
+    for (; span > share; span /= 2) {
+      for_each_node(span, [&](const Sapling<T>& sapling, int begin) {
+        if (sapling.grain) kernel.split(rows, sapling, begin, span / 2);
+      });
+    }
+    for_each_node(span, [&](const Sapling<T>& sapling, int begin) {
+      kernel.grow(rows, sapling, begin, span);
+    });
+    for (const Sapling<T>& sapling : saplings_) {
+      for (int node = whole / span - 1; sapling.grain && node > 0; --node) {
+        sapling.tree.enclose_children(node);
+      }
+    }
+  }
+
+  Memory memory_;
+  std::vector<Sapling<T>> saplings_;
+};
+
+}  // namespace fnn::cpu
