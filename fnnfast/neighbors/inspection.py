@@ -46,6 +46,6 @@ def prefix_distances(z: Tensor) -> Tensor:
     z = as_batch(z).detach()
     rows, units = z.shape
     check_fits(
-        (rows, rows, units), z.element_size(), z.device, "use fewer rows, or prefix_neighbors"
+        "z", (rows, rows, units), z.element_size(), z.device, "use fewer rows, or prefix_neighbors"
     )
     return ops.distances(z)
