@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fnnfast._checks import check_count
-from fnnfast.neighbors import Library
+from fnnfast.neighbors import Library, false_by_kennel
 from fnnfast.series.delay import delay_of_pooled, warn_of_trend
 from fnnfast.series.noise import Classification, classify_pooled
 from fnnfast.series.pooling import pool, remove_trend
@@ -170,7 +170,7 @@ def _false_fractions(
         # However coarse the steps, they never excuse a jump across the attractor.
         floor = np.minimum(hidden * dimensions, variance / rtol**2)[:, None]
         before = np.maximum(before, floor)
-        false = (added > rtol**2 * before) | (before + added > atol**2 * variance)
+        false = false_by_kennel(before, before + added, rtol, atol**2 * variance)
         fractions[dimensions - 1] = false.mean(axis=1)
         top -= len(dimensions)
     return fractions
