@@ -8,8 +8,8 @@ from .delay import DelayEmbedding as DelayEmbedding
 from .etd import ETDEmbedding as ETDEmbedding
 from .fnn import FNNEmbedding as FNNEmbedding
 from .ica import ICAEmbedding as ICAEmbedding
+from .loading import load as load
 from .network import NetworkEmbedding as NetworkEmbedding
-from .storage import load as load
 from .sweeps import SweepResult as SweepResult
 from .sweeps import sweep as sweep
 from .tica import TICAEmbedding as TICAEmbedding

@@ -2,15 +2,14 @@
 
 import copy
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 from torch import nn
 
 from fnnfast import networks
-from fnnfast.embeddings.network import NetworkEmbedding
+from fnnfast._checks import check_count
+from fnnfast.embeddings.network import NetworkEmbedding, check_units
 from fnnfast.losses import FNNLoss, Penalty
 from fnnfast.networks import Autoencoder
-from fnnfast.series.checks import check_count
 
 
 @dataclass(eq=False, repr=False)
@@ -20,7 +19,7 @@ class _HiddenLayerEmbedding(NetworkEmbedding):
     width: int = 10
 
     def _sizes(self) -> tuple[int, int]:
-        return check_count(self.n_latent, "n_latent"), check_count(self.width, "width")
+        return check_units(self.n_latent), check_count(self.width, "width")
 
 
 class MLPEmbedding(_HiddenLayerEmbedding):
@@ -37,8 +36,8 @@ class MLPEmbedding(_HiddenLayerEmbedding):
     NetworkEmbedding : The other parameters and the fitted attributes.
     """
 
-    def _architecture(self) -> Autoencoder:
-        return networks.mlp_autoencoder(self.taps_ * self.n_features_in_, *self._sizes())
+    def build_network(self, n_inputs: int) -> Autoencoder:
+        return networks.mlp_autoencoder(n_inputs, *self._sizes())
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -59,10 +58,10 @@ class LSTMEmbedding(_HiddenLayerEmbedding):
 
     batch_size: int = 128
 
-    def _architecture(self) -> Autoencoder:
+    def build_network(self, n_inputs: int) -> Autoencoder:
         return networks.lstm_autoencoder(self.taps_, self.n_features_in_, *self._sizes())
 
-    def _default_penalty(self) -> Penalty:
+    def default_penalty(self) -> Penalty:
         return FNNLoss(0.02, rtol=10**0.5)
 
 
@@ -80,7 +79,7 @@ class CausalEmbedding(_HiddenLayerEmbedding):
     NetworkEmbedding : The other parameters and the fitted attributes.
     """
 
-    def _architecture(self) -> Autoencoder:
+    def build_network(self, n_inputs: int) -> Autoencoder:
         return networks.causal_autoencoder(self.taps_, self.n_features_in_, *self._sizes())
 
 
@@ -99,9 +98,8 @@ class LinearEmbedding(NetworkEmbedding):
 
     n_latent: int = 10
 
-    def _architecture(self) -> Autoencoder:
-        n_latent = check_count(self.n_latent, "n_latent")
-        return networks.linear_autoencoder(self.taps_ * self.n_features_in_, n_latent)
+    def build_network(self, n_inputs: int) -> Autoencoder:
+        return networks.linear_autoencoder(n_inputs, check_units(self.n_latent))
 
 
 @dataclass(eq=False, repr=False)
@@ -126,15 +124,15 @@ class AutoencoderEmbedding(NetworkEmbedding):
     encoder: nn.Module
     decoder: nn.Module
 
-    def _architecture(self) -> Autoencoder:
+    def build_network(self, n_inputs: int) -> Autoencoder:
         for name, module in (("encoder", self.encoder), ("decoder", self.decoder)):
             if not isinstance(module, nn.Module):
                 raise TypeError(f"{name} must be a torch.nn.Module, not {module!r}")
         # One copy of the pair keeps any weights that the halves share tied.
         return copy.deepcopy(Autoencoder(self.encoder, self.decoder))
 
-    def _new_network(self, seed: int) -> Autoencoder:
-        return self._architecture().float()
+    def new_network(self, seed: int) -> Autoencoder:
+        return self.build_network(self.taps_ * self.n_features_in_).float()
 
-    def _can_capture(self, penalty: Any) -> bool:
+    def runs_only_own_code(self) -> bool:
         return False

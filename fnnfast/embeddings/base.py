@@ -1,34 +1,32 @@
-"""What all embeddings share: standardising, windows, chunks and row alignment."""
+"""What all embeddings share: the steps of a fit, and rows that line up with the series."""
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fnnfast import metrics, series
 from fnnfast.embeddings import storage
-from fnnfast.series import checks
-from fnnfast.series.checks import Series
-from fnnfast.series.windows import sliding_windows, window_span
+from fnnfast.embeddings.frames import NamedOutput
+from fnnfast.series.checks import Series, as_columns
+from fnnfast.series.recording import Indices, Recording
+from fnnfast.series.windows import ROWS_PER_CHUNK, Taps, Windows
 
-Rows = NDArray[np.float64]
-Indices = NDArray[np.intp]
-
-ROWS_PER_CHUNK = 4096
 ACTIVE_SHARE = 0.01  # of the largest variance
-MAX_WINDOW_VALUES = 4096  # taps times channels
-_SAMPLE_ROWS = 2**14
+MEASURED_ROWS = 2**14
 _ROW_MULTIPLE = 256
 
 
-# set_output is off: it would give the rows the input's index, which is longer.
-class Embedding(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Base class of the estimators, which map each window of a series to a point.
+
+    A subclass defines `choose_taps`, `to_latent` and `from_latent`, and `learn` if it learns.
 
     Attributes
     ----------
@@ -38,50 +36,48 @@ class Embedding(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None
         Their indices, largest variance first.
     variances_, latent_mean_ : ndarray
         Of all latent units, on the training series.
+    layout_ : Taps
+        The samples that a window reads: ``taps_`` taps, the latest ones ``lag_`` apart, which
+        span ``window_`` samples.
     offset_ : int
-        Row ``i`` of an embedding describes sample ``i + offset_``.
-    taps_, lag_, window_ : int
-        A row reads ``taps_`` samples, ``lag_`` apart, which span ``window_`` samples.
+        Row ``i`` of an embedding describes sample ``i + offset_``, its window's last.
     mean_, scale_ : ndarray
         The training statistics of each channel, which standardise all input.
-    n_features_in_ : int
-        The number of channels.
+    n_features_in_, feature_names_in_
+        The number of channels, and their names if they had any.
     """
 
     def fit(self, x: Any, y: None = None) -> Self:
-        """Learn the embedding of a series.
+        """Learn the embedding of a series. A fit that fails leaves the estimator as it was.
 
         Parameters
         ----------
         x : array_like or list of array_like
-            A series of shape (samples,) or (samples, channels), or a list of them.
+            A series of shape (samples,) or (samples, channels), or a list of trials. NaN is a gap.
         y : None
             Ignored.
         """
-        trajectories = self._begin_fit(x)
-        self._fit(trajectories)
-        self._end_fit(trajectories)
-        return self
+        draft, windows = self.start_fit(x)
+        draft.learn(windows)
+        draft.measure(windows)
+        return self.finish_fit(draft)
 
     def transform(self, x: Any) -> Any:
-        """Embed a series, or each of a list of them.
+        """Embed a series, or each of a list of trials.
 
         Returns
         -------
-        ndarray of shape (samples - window_ + 1, units), or a list of them
-            One float64 row per full window.
+        ndarray of shape (samples - offset_, units), or a list of them
+            Row ``i`` depends on no sample after ``i + offset_``. It is NaN where a gap
+            leaves a tap empty.
+
+        Examples
+        --------
+        >>> model = fnnfast.ETDEmbedding(3).fit(x)
+        >>> z, described = model.transform(x), x[model.offset_ :]
         """
-        check_is_fitted(self)
-        units = self._output_units()
-
-        def embed(windows: Rows) -> Rows:
-            return self._encode(windows.reshape(len(windows), -1))[:, units]
-
-        embeddings = [
-            _map_chunks(embed, sliding_windows(series, self.taps_, self.lag_))
-            for series in self._standardize(x, "x", self.window_)
-        ]
-        return embeddings if checks.is_trajectory_list(x) else embeddings[0]
+        windows = self.windows(x)
+        return self.as_output(windows.recording.per_trial(self._embed(windows), self.offset_), x)
 
     def fit_transform(self, x: Any, y: None = None, **fit_params: Any) -> Any:
         """Fit to ``x``, then embed it."""
@@ -91,14 +87,16 @@ class Embedding(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None
         """Map rows of an embedding back to the samples that they describe.
 
         ``inverse_transform(transform(x))[i]`` estimates ``x[i + offset_]``. A network whose
-        target lies wholly past that sample gives the target's first sample instead.
+        target lies wholly past that sample gives the target's first tap instead.
 
         Returns
         -------
         ndarray of shape (rows, channels), or a list of them
             In the units of the series; of shape (rows,) if it had one axis.
         """
-        return self._map_back(z, only_described=True)
+        check_is_fitted(self)
+        centres = np.add(self.layout_.backs, np.subtract(self.layout_.widths, 1) / 2)
+        return self._map_back(z, int(np.abs(centres - self.target_shift()).argmin()))
 
     def decode(self, z: Any) -> Any:
         """Map rows of an embedding back to whole windows, or to a network's targets.
@@ -108,166 +106,161 @@ class Embedding(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None
         ndarray of shape (rows, taps_, channels), or a list of them
             In the units of the series; of shape (rows, taps_) if it had one axis.
         """
-        return self._map_back(z, only_described=False)
+        check_is_fitted(self)
+        return self._map_back(z, slice(None))
+
+    def score(self, x: Any, y: None = None) -> float:
+        """Return the `forecast_skill` of the embedding of ``x``, one delay ahead.
+
+        The delay is that of ``x``, so every model gets the same task. Pass held-out data,
+        as ``GridSearchCV`` does.
+        """
+        windows = self.windows(x)
+        recording = windows.recording
+        trials = recording.with_samples(self._embed(windows)).trials
+        # Windows that overlap share their noise, so they are never neighbours.
+        theiler = max(self.window_, series.choose_theiler(recording))
+        horizon = series.choose_delay(recording)
+        return metrics.forecast_skill(recording, trials, horizon, theiler=theiler)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model, atomically, to one safetensors file that `load` reads."""
         check_is_fitted(self)
-        storage.save(self, path)
+        kind = type(self)
+        if not kind.__module__.startswith("fnnfast."):
+            raise TypeError(f"only fnnfast's own estimators can be saved; pickle {kind.__name__}")
+        storage.write(storage.Saved(kind.__name__, self._fitted_params, self.fitted_state()), path)
+
+    @abstractmethod
+    def choose_taps(self, recording: Recording) -> Taps:
+        """Lay out the window for a standardised recording."""
+
+    def learn(self, windows: Windows) -> None:
+        """Set the fitted attributes that `to_latent` and `from_latent` read."""
+
+    @abstractmethod
+    def to_latent(self, rows: Series) -> Series:
+        """Map standardised windows, (rows, taps * channels), to all latent units."""
+
+    @abstractmethod
+    def from_latent(self, latent: Series) -> Series:
+        """Map all latent units to standardised windows, (rows, taps * channels)."""
+
+    def target_shift(self) -> int:
+        """Return by how many samples a decoded window follows the encoded one."""
+        return 0
+
+    def output_units(self) -> Indices:
+        """Return the latent units that `transform` gives."""
+        return np.arange(len(self.variances_))
+
+    def start_fit(self, x: Any) -> tuple[Self, Windows]:
+        """Return a draft of this estimator with its scaling and window chosen, and the windows."""
+        draft = copy.copy(self)
+        draft.__dict__ = {k: v for k, v in vars(self).items() if not storage.is_fitted_name(k)}
+        recording = Recording.of(x)
+        draft.mean_, draft.scale_ = recording.mean_and_scale()
+        draft.n_features_in_, draft.input_ndim_ = recording.channels, 2 - recording.is_flat
+        if recording.names:
+            draft.feature_names_in_ = np.array(recording.names, object)
+        recording = draft.standardize(recording)
+        draft.layout_ = draft.choose_taps(recording)
+        windows = Windows(recording, draft.layout_)
+        windows.require(2, draft.target_shift())  # one window alone has no variance
+        return draft, windows
+
+    def measure(self, windows: Windows) -> None:
+        """Find the variances of the latent units, and the active ones."""
+        latent = np.concatenate([self.to_latent(c) for c in windows.spread(MEASURED_ROWS).chunks()])
+        if (latent == latent[0]).all():
+            raise ValueError("every window of x maps to one point, so there is no embedding")
+        self.latent_mean_, self.variances_ = latent.mean(axis=0), latent.var(axis=0)
+        by_variance = np.argsort(-self.variances_, kind="stable")
+        self.n_active_ = int((self.variances_ > ACTIVE_SHARE * self.variances_.max()).sum())
+        self.active_units_ = by_variance[: self.n_active_]
+
+    def finish_fit(self, draft: Self) -> Self:
+        """Take over all the fitted attributes of a draft at once."""
+        self.__dict__ = vars(draft) | {"_fitted_params": draft.get_params(deep=False)}
+        return self
+
+    def standardize(self, x: Any, name: str = "x") -> Recording:
+        """Return a series with the channels and the scaling that were fitted."""
+        names = tuple(getattr(self, "feature_names_in_", ())) or None
+        recording = Recording.of(x, name).matched(names, self.n_features_in_)
+        return replace(recording, samples=(recording.samples - self.mean_) / self.scale_)
+
+    def windows(self, x: Any) -> Windows:
+        """Return the standardised windows that the fitted model reads from a series."""
+        check_is_fitted(self)
+        return Windows(self.standardize(x), self.layout_).require(1)
+
+    def fitted_state(self) -> dict[str, Any]:
+        """Return what the fit learned, as arrays and plain values."""
+        return {name: value for name, value in vars(self).items() if storage.is_fitted_name(name)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Undo `fitted_state`."""
+        vars(self).update(state)
+        self.finish_fit(self)
+
+    @property
+    def taps_(self) -> int:
+        return len(self.layout_)
+
+    @property
+    def lag_(self) -> int:
+        return self.layout_.lag
+
+    @property
+    def window_(self) -> int:
+        return self.layout_.span
+
+    @property
+    def offset_(self) -> int:
+        return self.layout_.span - 1
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_active_")
 
-    @abstractmethod
-    def _choose_window(self, trajectories: list[Series]) -> tuple[int, int]:
-        """Return the number of taps and the lag between them."""
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.one_d_array = True
+        return tags
 
-    def _fit(self, trajectories: list[Series]) -> None:
-        """Learn from standardised trajectories."""
+    def _embed(self, windows: Windows) -> Series:
+        """Return a row for each position of the recording."""
+        units = self.output_units()
+        z = np.full((len(windows.recording), len(units)), np.nan)
+        _fill(z, windows.ends, lambda index: self.to_latent(windows.rows(index))[:, units])
+        return z
 
-    @abstractmethod
-    def _encode(self, windows: Rows) -> Rows:
-        """Map standardised windows, (rows, taps * channels), to all latent units."""
-
-    @abstractmethod
-    def _decode(self, latent: Rows) -> Rows:
-        """Map all latent units to standardised windows, (rows, taps * channels)."""
-
-    def _choose_units(self) -> Indices:
-        """Return the active units, largest variance first."""
-        by_variance = np.argsort(-self.variances_, kind="stable")
-        return by_variance[self.variances_[by_variance] > ACTIVE_SHARE * self.variances_.max()]
-
-    def _output_units(self) -> Indices:
-        return np.arange(len(self.variances_))
-
-    def _described_tap(self) -> int:
-        """Return the tap of a decoded window that `inverse_transform` gives."""
-        return self.offset_ // self.lag_
-
-    def _fitted_state(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if storage.is_fitted_name(name)}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            setattr(self, name, value)
-        self._fitted_params = self.get_params(deep=False)
-
-    def _begin_fit(self, x: Any) -> list[Series]:
-        """Forget any earlier fit, learn the scaling and the window, and standardise ``x``."""
-        for name in self._fitted_state():
-            delattr(self, name)
-        self._fitted_params = self.get_params(deep=False)
-        trajectories = checks.as_trajectories(x)
-        samples = np.concatenate(trajectories)
-        checks.check_varies(samples)
-        self.mean_, self.scale_ = _mean_and_scale(samples)
-        self.n_features_in_ = samples.shape[1]
-        self.input_ndim_ = int(np.ndim(x[0] if checks.is_trajectory_list(x) else x))
-        trajectories = self._standardize(trajectories, "x", 1)
-
-        self.offset_ = 0
-        self.taps_, self.lag_ = self._choose_window(trajectories)
-        self.window_ = window_span(self.taps_, self.lag_)
-        checks.check_lengths(trajectories, self._samples_needed())
-        if len(trajectories) == 1:  # one window alone has no variance
-            checks.check_lengths(trajectories, self._samples_needed() + 1)
-        if self.taps_ * self.n_features_in_ > MAX_WINDOW_VALUES:
-            raise ValueError(
-                f"a window of {self.taps_} taps and {self.n_features_in_} channels holds more "
-                f"than {MAX_WINDOW_VALUES} values; use fewer taps with a larger lag"
-            )
-        return trajectories
-
-    def _samples_needed(self) -> int:
-        return self.window_
-
-    def _end_fit(self, trajectories: list[Series]) -> Rows:
-        """Measure the units and choose the active ones; return the latents used for it."""
-        latent = np.concatenate(
-            [self._encode(windows) for windows in self._window_chunks(trajectories, _SAMPLE_ROWS)]
-        )
-        self._check_latent(latent)
-        self.latent_mean_, self.variances_ = latent.mean(axis=0), latent.var(axis=0)
-        self.active_units_ = self._choose_units()
-        self.n_active_ = len(self.active_units_)
-        return latent
-
-    def _check_latent(self, latent: Rows) -> None:
-        if (latent == latent[0]).all():
-            raise ValueError("every window of x maps to one point, so there is no embedding")
-
-    def _window_chunks(self, trajectories: list[Series], limit: float = np.inf) -> Iterator[Rows]:
-        """Yield flat windows in time order: all, or a fixed random choice of about ``limit``."""
-        views = [sliding_windows(series, self.taps_, self.lag_) for series in trajectories]
-        share = limit / sum(len(view) for view in views)
-        rng = np.random.default_rng(0)  # even spacing would alias with a periodic series
-        for view in views:
-            rows = np.arange(len(view))
-            rows = rows if share >= 1 else rows[rng.random(len(rows)) < share]
-            for start in range(0, len(rows), ROWS_PER_CHUNK):
-                chunk = view[rows[start : start + ROWS_PER_CHUNK]]
-                yield chunk.reshape(len(chunk), -1)
-
-    def _standardize(self, x: Any, name: str, min_length: int) -> list[Series]:
-        trajectories = checks.as_trajectories(x, name)
-        channels = trajectories[0].shape[1]
-        if channels != self.n_features_in_:
-            raise ValueError(
-                f"{name} has {channels} channels, but the model was fitted on {self.n_features_in_}"
-            )
-        checks.check_lengths(trajectories, min_length, name)
-        return [(series - self.mean_) / self.scale_ for series in trajectories]
-
-    def _map_back(self, z: Any, only_described: bool) -> Any:
-        check_is_fitted(self)
+    def _map_back(self, z: Any, taps: int | slice) -> Any:
         if isinstance(z, list | tuple) and z and np.ndim(z[0]) == 2:
-            return [self._map_back(item, only_described) for item in z]
-        z, units = checks.as_table(z, "z"), self._output_units()
+            return [self._map_back(item, taps) for item in z]
+        z, units = as_columns(z, "z"), self.output_units()
         if z.shape[1] != len(units):
             raise ValueError(f"z has {z.shape[1]} columns, but this embedding has {len(units)}")
-        taps = self._described_tap() if only_described else slice(None)
+        whole = np.flatnonzero(~np.isnan(z).any(axis=1))
+        shape = (self.taps_, self.n_features_in_)
 
-        def decode(rows: Rows) -> Rows:
-            latent = np.tile(self.latent_mean_, (len(rows), 1))
-            latent[:, units] = rows
-            windows = self._decode(latent).reshape(len(rows), self.taps_, -1)
-            return windows[:, taps] * self.scale_ + self.mean_
+        def decode(index: Indices) -> Series:
+            latent = np.tile(self.latent_mean_, (len(index), 1))
+            latent[:, units] = z[whole[index]]
+            return self.from_latent(latent).reshape(-1, *shape)[:, taps] * self.scale_ + self.mean_
 
-        samples = _map_chunks(decode, z)
+        samples = np.full((len(z), *np.empty(shape)[taps].shape), np.nan)
+        _fill(samples, whole, decode)
         return samples[..., 0] if self.input_ndim_ == 1 else samples
 
 
-def as_seed(random_state: Any) -> int:
-    """Turn a ``random_state`` into a seed, without advancing any generator."""
-    if isinstance(random_state, np.random.RandomState | np.random.Generator):
-        return int.from_bytes(copy.deepcopy(random_state).bytes(4))
-    if random_state is None:
-        return int(np.random.default_rng().integers(2**32))
-    return checks.check_count(random_state, "random_state", minimum=0) % 2**32
-
-
-def _mean_and_scale(samples: Series) -> tuple[Rows, Rows]:
-    """Return each channel's mean and deviation; a constant channel standardises to zero."""
-    constant = (samples == samples[0]).all(axis=0)
-    # Dividing by a power of two is exact, and keeps the squares of extreme units in range.
-    unit = np.ldexp(0.5, np.frexp(np.abs(samples).max(axis=0))[1])
-    scaled = samples / unit
-    mean, deviation = scaled.mean(axis=0) * unit, scaled.std(axis=0) * unit
-    return np.where(constant, samples[0], mean), np.where(constant, 1.0, deviation)
-
-
-def _map_chunks(function: Callable[[Rows], Rows], rows: Rows) -> Rows:
-    """Apply a row-wise function with no more working memory than one chunk needs."""
-    result = np.empty(0)
-    for start in range(0, len(rows), ROWS_PER_CHUNK):
-        count = min(ROWS_PER_CHUNK, len(rows) - start)
+def _fill(result: Series, places: Indices, compute: Callable[[Indices], Series]) -> None:
+    """Set ``result[places[i]]`` to ``compute(i)``, with the working memory of one chunk."""
+    for start in range(0, len(places), ROWS_PER_CHUNK):
+        chunk = places[start : start + ROWS_PER_CHUNK]
         # Vector kernels round a ragged tail differently, so repeat the last row to fill it.
-        padded = np.arange(start, start + count + -count % _ROW_MULTIPLE).clip(max=len(rows) - 1)
-        chunk = function(rows[padded])[:count]
-        if not np.isfinite(chunk).all():
+        index = start + np.arange(len(chunk) + -len(chunk) % _ROW_MULTIPLE).clip(max=len(chunk) - 1)
+        values = compute(index)[: len(chunk)]
+        if not np.isfinite(values).all():
             raise ValueError("the result overflows: the input lies far outside the training data")
-        if start == 0:
-            result = np.empty((len(rows), *chunk.shape[1:]))
-        result[start : start + count] = chunk
-    return result
+        result[chunk] = values

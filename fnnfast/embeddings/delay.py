@@ -4,14 +4,18 @@ import warnings
 from dataclasses import KW_ONLY, dataclass
 
 from fnnfast import series
-from fnnfast.embeddings.base import Embedding, Rows
-from fnnfast.series.checks import Series, check_count
-from fnnfast.series.delay import choose_delay
+from fnnfast._checks import check_count
+from fnnfast.embeddings.base import Embedding
+from fnnfast.series.checks import Series
+from fnnfast.series.recording import Recording
+from fnnfast.series.windows import Taps, check_window_size
+
+MOST_COPIES_TRIED = 10
 
 
 @dataclass(eq=False, repr=False)
 class DelayEmbedding(Embedding):
-    """Delayed copies of the standardised series: row ``i`` is ``x[i], x[i + delay], ...``.
+    """Delayed copies of the standardised series: ``..., x[t - delay], x[t]`` for sample t.
 
     Parameters
     ----------
@@ -36,17 +40,20 @@ class DelayEmbedding(Embedding):
     _: KW_ONLY
     delay: int | None = None
 
-    def _choose_window(self, trajectories: list[Series]) -> tuple[int, int]:
-        longest = max(trajectories, key=len)
-        delay, copies = self.delay, self.n_latent
-        self.delay_ = choose_delay(longest) if delay is None else check_count(delay, "delay")
-        self.dimension_ = (
-            self._choose_dimension(longest) if copies is None else check_count(copies, "n_latent")
+    def choose_taps(self, recording: Recording) -> Taps:
+        delay = self.delay
+        copies = None if self.n_latent is None else check_count(self.n_latent, "n_latent")
+        check_window_size(copies or MOST_COPIES_TRIED, recording.channels)
+        self.delay_ = (
+            series.choose_delay(recording) if delay is None else check_count(delay, "delay")
         )
-        return self.dimension_, self.delay_
+        self.dimension_ = copies or self._choose_dimension(recording)
+        return Taps.even(self.dimension_, self.delay_)
 
-    def _choose_dimension(self, x: Series) -> int:
-        estimate = series.estimate_dimension(x, self.delay_)
+    def _choose_dimension(self, recording: Recording) -> int:
+        estimate = series.estimate_dimension(
+            recording, self.delay_, max_dimension=MOST_COPIES_TRIED
+        )
         if estimate.dimension is not None:
             return estimate.dimension
         best = int(estimate.false_fractions.argmin())
@@ -57,8 +64,8 @@ class DelayEmbedding(Embedding):
         )
         return best + 1
 
-    def _encode(self, windows: Rows) -> Rows:
-        return windows
+    def to_latent(self, rows: Series) -> Series:
+        return rows
 
-    def _decode(self, latent: Rows) -> Rows:
+    def from_latent(self, latent: Series) -> Series:
         return latent

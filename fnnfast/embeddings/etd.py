@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fnnfast.embeddings.base import Rows, as_seed
+from fnnfast._checks import check_count, check_number
+from fnnfast.embeddings.parameters import as_seed
 from fnnfast.embeddings.projection import ProjectionEmbedding, moments, principal_axes, whitening
-from fnnfast.series.checks import Series, check_count, check_number
+from fnnfast.series.checks import Series
+from fnnfast.series.windows import Windows, spread_rows
 
 KERNELS = ("cosine", "laplacian", "linear", "poly", "rbf")
 MAX_LANDMARKS = 4096  # the fit is cubic in their number
@@ -44,43 +46,40 @@ class ETDEmbedding(ProjectionEmbedding):
     n_landmarks: int = 256
     random_state: Any = 0
 
-    def _fit(self, trajectories: list[Series]) -> None:
+    def learn(self, windows: Windows) -> None:
         self.kernel_ = self.kernel
         if self.kernel is not None:
             if self.kernel not in KERNELS:
                 raise ValueError(f"kernel must be None or one of {KERNELS}, not {self.kernel!r}")
             if self.sparse:
                 raise ValueError("sparse and kernel cannot be combined")
-            self._choose_landmarks(trajectories)
-        super()._fit(trajectories)
+            self._choose_landmarks(windows)
+        super().learn(windows)
 
-    def _choose_landmarks(self, trajectories: list[Series]) -> None:
-        count = check_count(self.n_landmarks, "n_landmarks", check_count(self.n_latent, "n_latent"))
-        if count > MAX_LANDMARKS:
-            raise ValueError(f"n_landmarks must be at most {MAX_LANDMARKS}, not {count}")
-        windows = np.concatenate(list(self._window_chunks(trajectories, 8 * count + 1000)))
-        order = np.random.default_rng(as_seed(self.random_state)).permutation(len(windows))
-        self.landmarks_ = windows[order[:count]]
-        gamma = 1 / windows.shape[1] if self.gamma is None else self.gamma
+    def _choose_landmarks(self, windows: Windows) -> None:
+        n_latent = check_count(self.n_latent, "n_latent")
+        count = check_count(self.n_landmarks, "n_landmarks", n_latent, MAX_LANDMARKS)
+        self.landmarks_ = windows.rows(spread_rows(len(windows), count, as_seed(self.random_state)))
+        gamma = 1 / self.landmarks_.shape[1] if self.gamma is None else self.gamma
         self.gamma_ = check_number(gamma, "gamma")
 
-    def _features(self, windows: Rows) -> Rows:
+    def features(self, rows: Series) -> Series:
         if self.kernel_ is None:
-            return windows
+            return rows
         from sklearn.metrics import pairwise_kernels
 
         return pairwise_kernels(
-            windows, self.landmarks_, self.kernel_, filter_params=True, gamma=self.gamma_
+            rows, self.landmarks_, self.kernel_, filter_params=True, gamma=self.gamma_
         )
 
-    def _find_components(self, trajectories: list[Series], covariance: Rows) -> Rows:
+    def find_components(self, windows: Windows, covariance: Series) -> Series:
         if self.kernel_ is not None:
-            basis = whitening(self._features(self.landmarks_))
+            basis = whitening(self.features(self.landmarks_))
             return principal_axes(basis @ covariance @ basis.T)[1][: self.n_latent] @ basis
         variances, axes = principal_axes(covariance)
         return self._sparse_axes(variances, axes) if self.sparse else axes[: self.n_latent]
 
-    def _sparse_axes(self, variances: Rows, axes: Rows) -> Rows:
+    def _sparse_axes(self, variances: Series, axes: Series) -> Series:
         from sklearn.decomposition import SparsePCA
 
         # The solver sees data only through their covariance, so these few rows stand in for all.
@@ -94,11 +93,8 @@ class ETDEmbedding(ProjectionEmbedding):
         components = solver.fit(np.concatenate([root, -root])).components_
         return components[np.argsort(-np.square(components @ root.T).sum(axis=1), kind="stable")]
 
-    def _fit_inverse(self, trajectories: list[Series], covariance: Rows) -> None:
+    def window_moments(self, windows: Windows, covariance: Series) -> tuple[Series, Series]:
         if self.kernel_ is None:
-            super()._fit_inverse(trajectories, covariance)
-            return
-        pairs = (np.hstack([self._encode(w), w]) for w in self._window_chunks(trajectories))
-        mean, joint = moments(pairs)
-        self.window_mean_ = mean[self.n_latent :]
-        self._regress(joint[: self.n_latent, self.n_latent :], covariance)
+            return super().window_moments(windows, covariance)
+        mean, joint = moments(np.hstack([self.to_latent(rows), rows]) for rows in windows.chunks())
+        return mean[self.n_latent :], joint[: self.n_latent, self.n_latent :]

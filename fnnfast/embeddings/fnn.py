@@ -2,19 +2,18 @@
 
 import warnings
 from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
 
-import torch
-
-from fnnfast import training
-from fnnfast.embeddings.base import Indices
-from fnnfast.embeddings.network import HeldOut, NetworkEmbedding
+from fnnfast import series, training
+from fnnfast._checks import check_count
+from fnnfast.embeddings.network import NetworkEmbedding, check_units
 from fnnfast.embeddings.pruning import Judge, prune_one
 from fnnfast.losses import FNNLoss, Penalty
 from fnnfast.networks import Autoencoder, gated_autoencoder
-from fnnfast.series.checks import Series, check_count, check_lengths
-from fnnfast.series.delay import choose_delay
-from fnnfast.series.dimension import estimate_dimension
+from fnnfast.series.recording import Indices, Recording
+from fnnfast.series.windows import Taps, Windows, check_window_size
 
+NO_ATTRACTOR = ("noise", "undecided")
 FLOW_TAPS = 20
 LEAST_MAP_TAPS = 4
 MAP_FALSE_SHARE = 0.05  # Noise stays well above this in Kennel's test, and noisy maps fall below.
@@ -35,6 +34,8 @@ class FNNEmbedding(NetworkEmbedding):
     ----------
     n_latent : int
         The most units that can be active.
+    strength : float
+        Of the "auto" penalty. A ``latent_regularizer`` that you pass keeps its own.
     time_window : int, optional
         Taps in a window. By default 20, or about 4 for a series that behaves like a map.
     horizon : int, optional
@@ -50,6 +51,10 @@ class FNNEmbedding(NetworkEmbedding):
 
     Attributes
     ----------
+    verdict_ : str
+        The word of `fnnfast.dynamics.classify` for the training series.
+    dimension_ : int or None
+        ``n_active_``, or None if the verdict is "noise" or "undecided".
     n_pruned_ : int
         How many it closed.
 
@@ -64,6 +69,7 @@ class FNNEmbedding(NetworkEmbedding):
 
     n_latent: int = 10
     _: KW_ONLY
+    strength: float = 0.1
     time_window: int | None = None  # type: ignore[assignment]
     lag: int | None = None  # type: ignore[assignment]
     taps_per_delay: int = 10
@@ -75,92 +81,92 @@ class FNNEmbedding(NetworkEmbedding):
     latent_noise: float = 0.2
     batch_size: int = 1024
 
-    def _default_penalty(self) -> Penalty:
-        return FNNLoss(0.1, cutoff=0.02, momentum=0.02, queries=256)
+    def default_penalty(self) -> Penalty:
+        return FNNLoss(self.strength, cutoff=0.02, momentum=0.02, queries=256)
 
-    def _architecture(self) -> Autoencoder:
+    def build_network(self, n_inputs: int) -> Autoencoder:
         hidden = [check_count(width, "each width in hidden") for width in self.hidden]
-        n_latent = check_count(self.n_latent, "n_latent")
-        return gated_autoencoder(self.taps_ * self.n_features_in_, n_latent, hidden)
+        return gated_autoencoder(n_inputs, check_units(self.n_latent), hidden)
 
-    def _choose_window(self, trajectories: list[Series]) -> tuple[int, int]:
-        taps = (
-            FLOW_TAPS if self.time_window is None else check_count(self.time_window, "time_window")
-        )
+    def choose_taps(self, recording: Recording) -> Taps:
+        given = self.time_window
+        taps = FLOW_TAPS if given is None else check_count(given, "time_window")
+        check_window_size(taps, recording.channels)
+        self.n_pruned_ = 0
         check_count(self.max_pruned, "max_pruned", minimum=0)
         if self.lag is None:
             all_taps = taps + self._horizon(taps)
-            check_lengths(trajectories, all_taps)
-            longest = max(trajectories, key=len)
-            self.delay_: int | None = choose_delay(longest)
+            Windows(recording, Taps.even(all_taps)).require(2)
+            self.delay_: int | None = series.choose_delay(recording)
             lag = round(self.delay_ / check_count(self.taps_per_delay, "taps_per_delay"))
             # A window and its target may take up half of a short series at most.
-            room = len(longest) // (2 * all_taps)
+            room = int(recording.lengths.max()) // (2 * all_taps)
             lag = max(1, min(lag, check_count(self.max_lag, "max_lag"), room))
-            if self.delay_ == 1 and self.time_window is None:
+            if self.delay_ == 1 and given is None:
                 # Each step of a map folds the attractor again, so a long window adds dimensions.
-                copies = estimate_dimension(longest, 1, threshold=MAP_FALSE_SHARE).dimension
-                taps = taps if copies is None else max(copies, LEAST_MAP_TAPS)
+                estimate = series.estimate_dimension(recording, 1, threshold=MAP_FALSE_SHARE)
+                taps = max(estimate.dimension or taps, LEAST_MAP_TAPS)
         else:
             self.delay_, lag = None, check_count(self.lag, "lag")
-        self.offset_ = (taps - 1) * lag
-        return taps, lag
+        self.horizon_ = self._horizon(taps)
+        return Taps.even(taps, lag)
 
-    def _horizon(self, taps: int) -> int:
-        return taps // 2 if self.horizon is None else super()._horizon(taps)
+    def start_fit(self, x: Any) -> tuple[Self, Windows]:
+        draft, windows = super().start_fit(x)
+        classification = series.classify(windows.recording)
+        draft.verdict_ = classification.verdict
+        if draft.verdict_ in NO_ATTRACTOR:
+            warnings.warn(f"{classification} So dimension_ is None.", stacklevel=6)
+        return draft, windows
 
-    def _choose_units(self) -> Indices:
-        units = super()._choose_units()
-        if self._is_penalized() and len(units) == len(self.variances_) > 1:
+    def measure(self, windows: Windows) -> None:
+        super().measure(windows)
+        self.dimension_ = None if self.verdict_ in NO_ATTRACTOR else self.n_active_
+        if self.dimension_ == len(self.variances_) > 1 and self._is_penalized():
             warnings.warn(
-                f"nothing unfolded: all {len(units)} units stayed active, so the series may be "
-                "noise, or need a larger n_latent or more steps",
-                stacklevel=9,
+                f"nothing unfolded: all {self.n_active_} units stayed active, so the series may "
+                "need a larger n_latent or more steps",
+                stacklevel=6,
             )
-        return units
 
-    def _is_penalized(self) -> bool:
-        return getattr(self._new_penalty(), "strength", 0) > 0
-
-    def _keep(self, run: training.Run, member: int, trajectories: list[Series]) -> None:
-        self.n_pruned_ = 0
-        super()._keep(run, member, trajectories)
-
-    def _refine(
-        self, trajectories: list[Series], sampler: training.Sampler, held_out: HeldOut
-    ) -> None:
+    def refine(self, windows: Windows, data: training.Data, seed: int) -> None:
         if not (self.max_pruned and self._is_penalized()):
             return
-        judge = Judge(sampler.source)
+        judge = Judge(data.source)
         if not judge.has_enough_rows:
             return
-        # A stream of its own, since the models of a batched sweep share their first one.
-        generator = torch.Generator(sampler.generator.device)
-        generator.manual_seed(sampler.generator.initial_seed() + 1)
-        sampler = replace(
-            sampler, generator=generator, batch_size=min(sampler.batch_size, RETRAINING_BATCH)
+        options = self.training_options()
+        options = replace(
+            options,
+            n_steps=max(1, round(RETRAINING_SHARE * options.n_steps)),
+            batch_size=min(options.batch_size, RETRAINING_BATCH),
+            patience=None,
+            verbose=False,
         )
-        steps = max(1, round(RETRAINING_SHARE * self.n_steps))
-        options = replace(self._training_options(None), n_steps=steps, patience=None, verbose=False)
         runs: list[training.Run] = []
 
         def retrain(network: Autoencoder) -> None:
-            batches = training.stream_batches([sampler])
-            runs.append(
-                training.train(training.Objective(network, None), batches, options, held_out)
-            )
+            runs.append(training.fit([network], [None], [seed + 1 + len(runs)], data, options))
             if runs[-1].interrupted:
                 raise KeyboardInterrupt
 
         # With every unit active nothing has unfolded, and no smaller count would mean anything.
         while self.n_pruned_ < self.max_pruned and 1 < self.n_active_ < len(self.variances_):
-            smaller = prune_one(self.network_, self.active_units_.tolist(), judge, retrain)
+            with training.full_precision(data.source.device):
+                smaller = prune_one(self.network_, self.active_units_.tolist(), judge, retrain)
             if smaller is None:
                 break
             self.network_ = smaller
-            self._measure(trajectories)
+            self.measure(windows)
             self.validation_error_ = errors[0] if (errors := runs[-1].validation_errors) else None
             self.n_pruned_ += 1
 
-    def _output_units(self) -> Indices:
+    def output_units(self) -> Indices:
         return self.active_units_
+
+    def _horizon(self, taps: int) -> int:
+        return taps // 2 if self.horizon is None else check_count(self.horizon, "horizon", 0)
+
+    def _is_penalized(self) -> bool:
+        penalty = self.new_penalty()
+        return penalty is not None and getattr(penalty, "strength", 1) > 0

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.decomposition import FastICA
 
-from fnnfast.embeddings.base import Rows, as_seed
+from fnnfast._checks import check_count
+from fnnfast.embeddings.parameters import as_seed
 from fnnfast.embeddings.projection import ProjectionEmbedding, whitening
-from fnnfast.series.checks import Series, check_count
+from fnnfast.series.checks import Series
+from fnnfast.series.windows import Windows
 
 _MAX_ROWS = 50_000
 
@@ -31,10 +33,10 @@ class ICAEmbedding(ProjectionEmbedding):
     max_iter: int = 200
     random_state: Any = 0
 
-    def _find_components(self, trajectories: list[Series], covariance: Rows) -> Rows:
+    def find_components(self, windows: Windows, covariance: Series) -> Series:
         basis = whitening(covariance)[: self.n_latent]
-        chunks = self._window_chunks(trajectories, _MAX_ROWS)
-        white = np.concatenate([(windows - self.center_) @ basis.T for windows in chunks])
+        chunks = windows.spread(_MAX_ROWS).chunks()
+        white = np.concatenate([(rows - self.center_) @ basis.T for rows in chunks])
         solver = FastICA(
             whiten=False,
             max_iter=check_count(self.max_iter, "max_iter"),

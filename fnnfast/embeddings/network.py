@@ -9,24 +9,28 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from fnnfast import training
-from fnnfast.embeddings.base import Embedding, Rows, as_seed
+from fnnfast._checks import check_count, check_number
+from fnnfast.embeddings.base import Embedding
+from fnnfast.embeddings.parameters import as_seed
 from fnnfast.losses import FNNLoss, Penalty, false_fractions
+from fnnfast.neighbors import MAX_UNITS
 from fnnfast.networks import Autoencoder, initialize
-from fnnfast.series.checks import Series, check_count, check_number
+from fnnfast.series.checks import Series
+from fnnfast.series.recording import Recording
+from fnnfast.series.windows import Taps, Windows
 
-_MAX_VALIDATION_ROWS = 4096
 _MAX_NEIGHBOR_ROWS = 2048
 _EARLY_STOPPING_SHARE = 0.1
-
-HeldOut = tuple[Tensor, Tensor] | None  # inputs and targets
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class NetworkEmbedding(Embedding):
     """Base class of the embeddings that train an autoencoder on windows.
+
+    A subclass defines `build_network`.
 
     Parameters
     ----------
@@ -48,7 +52,8 @@ class NetworkEmbedding(Embedding):
     validation_fraction : float
         The share of windows, at the end of the series, that is held out.
     patience : int, optional
-        Stop after this many validations without a lower error, and keep the best weights.
+        Stop after this many validations with no lower error and a settled penalty, and keep
+        the best weights.
         Holds out 10% unless other validation data are given.
     random_state : int, numpy generator or None
         Seeds the weights, batches and noise. None gives a new seed at each fit.
@@ -100,7 +105,7 @@ class NetworkEmbedding(Embedding):
         Parameters
         ----------
         x : array_like or list of array_like
-            A series of shape (samples,) or (samples, channels), or a list of them.
+            A series of shape (samples,) or (samples, channels), or a list of trials. NaN is a gap.
         y : None
             Ignored.
         validation : array_like or list of array_like, optional
@@ -110,22 +115,32 @@ class NetworkEmbedding(Embedding):
         return self
 
     @abstractmethod
-    def _architecture(self) -> Autoencoder:
-        """Build the network for ``taps_`` taps of ``n_features_in_`` channels."""
+    def build_network(self, n_inputs: int) -> Autoencoder:
+        """Build the network for flat windows of ``n_inputs`` values."""
 
-    def _default_penalty(self) -> Penalty:
+    def default_penalty(self) -> Penalty:
+        """Return the penalty that "auto" stands for."""
         return FNNLoss(0.005, rtol=10**0.5)
 
-    def _new_network(self, seed: int) -> Autoencoder:
+    def choose_taps(self, recording: Recording) -> Taps:
+        self.horizon_ = check_count(self.horizon, "horizon", minimum=0)
+        return Taps.even(check_count(self.time_window, "time_window"), check_count(self.lag, "lag"))
+
+    def target_shift(self) -> int:
+        return self.horizon_ * self.lag_
+
+    def new_network(self, seed: int) -> Autoencoder:
+        """Return an untrained network."""
         with training.private_randomness(seed, torch.device("cpu")):
-            network = self._architecture().float()
+            network = self.build_network(self.taps_ * self.n_features_in_).float()
         initialize(network, torch.Generator().manual_seed(seed))
         return network
 
-    def _new_penalty(self) -> Any:
+    def new_penalty(self) -> Any:
+        """Return a penalty that a fit may change, or None."""
         penalty = self.latent_regularizer
         if isinstance(penalty, str) and penalty == "auto":
-            return self._default_penalty()
+            return self.default_penalty()
         if penalty is not None and (isinstance(penalty, type) or not callable(penalty)):
             raise TypeError(
                 'latent_regularizer must be a penalty such as FNNLoss(0.1), "auto" or None, '
@@ -133,163 +148,112 @@ class NetworkEmbedding(Embedding):
             )
         return copy.deepcopy(penalty)
 
-    def _can_capture(self, penalty: Any) -> bool:
+    def runs_only_own_code(self) -> bool:
+        """Tell whether a training step is sure to allow CUDA graphs and ``vmap``."""
+        penalty = self.new_penalty()
         return penalty is None or type(penalty).__module__.startswith("fnnfast.")
 
-    def _choose_window(self, trajectories: list[Series]) -> tuple[int, int]:
-        return check_count(self.time_window, "time_window"), check_count(self.lag, "lag")
+    def training_options(self) -> training.TrainingOptions:
+        """Check the parameters that steer training."""
+        return training.TrainingOptions(
+            n_steps=check_count(self.n_steps, "n_steps"),
+            learning_rate=check_number(self.learning_rate, "learning_rate"),
+            batch_size=check_count(self.batch_size, "batch_size", minimum=2),
+            input_noise=check_number(self.input_noise, "input_noise"),
+            latent_noise=check_number(self.latent_noise, "latent_noise"),
+            patience=None if self.patience is None else check_count(self.patience, "patience"),
+            cuda_graph=self.runs_only_own_code() if self.cuda_graph is None else self.cuda_graph,
+            mixed_precision=self.mixed_precision,
+            verbose=self.verbose,
+        )
 
-    def _begin_fit(self, x: Any) -> list[Series]:
-        trajectories = super()._begin_fit(x)
-        self.horizon_ = self._horizon(self.taps_)
-        return trajectories
+    def training_data(self, windows: Windows, validation: Any) -> training.Data:
+        """Set apart the held-out windows, and put all on the device."""
+        fraction = check_number(self.validation_fraction, "validation_fraction", below=1)
+        shift, held_out = self.target_shift(), None
+        windows = windows.followed(shift)
+        if validation is not None:
+            recording = self.standardize(validation, "validation")
+            held_out = Windows(recording, self.layout_).require(1, shift)
+        elif fraction or self.patience is not None:
+            windows, held_out = training.hold_out(windows, shift, fraction or _EARLY_STOPPING_SHARE)
+        return training.Data.on(training.choose_device(self.device), windows, held_out, shift)
 
-    def _horizon(self, taps: int) -> int:
-        return check_count(self.horizon, "horizon", minimum=0)
+    def refine(self, windows: Windows, data: training.Data, seed: int) -> None:
+        """Improve a model that has been trained and measured."""
 
-    def _samples_needed(self) -> int:
-        return self.window_ + self._horizon(self.taps_) * self.lag_
+    def measure(self, windows: Windows) -> None:
+        latent = self.to_latent(windows.spread(_MAX_NEIGHBOR_ROWS).rows())
+        if not np.isfinite(latent).all():
+            raise training.DivergenceError("the embedding is not finite")
+        super().measure(windows)
+        self.false_fractions_ = false_fractions(torch.from_numpy(latent).float()).double().numpy()
 
-    def _described_tap(self) -> int:
-        return max(0, super()._described_tap() - self.horizon_)
+    def to_latent(self, rows: Series) -> Series:
+        return self._apply(self.network_.encoder, rows)
 
-    def _encode(self, windows: Rows) -> Rows:
-        return self._apply(self.network_.encoder, windows)
-
-    def _decode(self, latent: Rows) -> Rows:
+    def from_latent(self, latent: Series) -> Series:
         return self._apply(self.network_.decoder, latent)
 
-    @torch.no_grad()
-    def _apply(self, module: nn.Module, rows: Rows) -> Rows:
+    def fitted_state(self) -> dict[str, Any]:
+        weights = {name: value.cpu().numpy() for name, value in self.network_.state_dict().items()}
+        return super().fitted_state() | {"network_": weights}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        weights = {name: torch.tensor(weight) for name, weight in state["network_"].items()}
+        with torch.device("meta"):  # takes no memory, whatever sizes the file claims
+            outline = self.build_network(self.taps_ * self.n_features_in_).state_dict()
+        for name in sorted(outline.keys() | weights.keys()):
+            needed, found = (
+                tuple(d[name].shape) if name in d else None for d in (outline, weights)
+            )
+            if needed != found:
+                raise ValueError(
+                    f"the saved weights do not fit the network: {name} is {found}, not {needed}"
+                )
+        network = self.new_network(seed=0)
+        network.load_state_dict(weights)
+        self.network_: Autoencoder = network.to(training.choose_device(self.device)).eval()
+
+    def _apply(self, module: nn.Module, rows: Series) -> Series:
         device = next(self.network_.parameters()).device
         with np.errstate(over="ignore"):  # the caller reports what overflows
             inputs = torch.from_numpy(rows.astype(np.float32)).to(device)
-        return module(inputs).cpu().double().numpy()
-
-    def _check_latent(self, latent: Rows) -> None:
-        if not np.isfinite(latent).all():
-            raise training.DivergenceError("the embedding is not finite")
-        super()._check_latent(latent)
-
-    def _fitted_state(self) -> dict[str, Any]:
-        state = super()._fitted_state()
-        if "network_" in state:
-            weights = self.network_.state_dict()
-            state["network_"] = {name: weight.cpu().numpy() for name, weight in weights.items()}
-        return state
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
-        network = self._new_network(seed=0)
-        weights = {name: torch.tensor(weight) for name, weight in state["network_"].items()}
-        try:
-            network.load_state_dict(weights)
-        except RuntimeError as error:
-            raise ValueError(f"the saved weights do not fit the network: {error}") from None
-        self.network_: Autoencoder = network.to(training.choose_device(self.device)).eval()
-
-    def _split(
-        self, trajectories: list[Series], validation: Any, device: torch.device
-    ) -> tuple[training.WindowSource, HeldOut]:
-        """Return the windows to train on, and the held-out inputs and targets."""
-        layout = (self.taps_, self.lag_, self.horizon_, device)
-        source = held_out = training.WindowSource(trajectories, *layout)
-        fraction = check_number(self.validation_fraction, "validation_fraction", below=1)
-        if validation is not None:
-            series = self._standardize(validation, "validation", source.span)
-            held_out = training.WindowSource(series, *layout)
-            starts = held_out.starts
-        elif fraction or self.patience is not None:
-            starts = source.hold_out(fraction or _EARLY_STOPPING_SHARE)
-            if len(source.starts) < 2:
-                raise ValueError("x is too short to hold out validation windows and still train")
-        else:
-            return source, None
-        return source, held_out.gather(_spread(starts, _MAX_VALIDATION_ROWS))
-
-    def _new_member(
-        self, source: training.WindowSource, seed: int
-    ) -> tuple[training.Objective, training.Sampler]:
-        device = source.starts.device
-        self.network_ = self._new_network(seed).to(device).eval()
-        n_latent = self.network_.check_shapes(source.gather(source.starts[:2])[0])
-        penalty = self._new_penalty()
-        if isinstance(penalty, FNNLoss):
-            penalty.reset(n_latent)
-        sampler = training.Sampler(
-            source,
-            min(check_count(self.batch_size, "batch_size", minimum=2), len(source.starts)),
-            n_latent,
-            check_number(self.input_noise, "input_noise"),
-            check_number(self.latent_noise, "latent_noise"),
-            # Another stream than the one that the weights came from.
-            torch.Generator(device).manual_seed(seed ^ 0x9E3779B9),
-        )
-        return training.Objective(self.network_, penalty).to(device), sampler
-
-    def _training_options(self, penalty: Any) -> training.TrainingOptions:
-        return training.TrainingOptions(
-            check_count(self.n_steps, "n_steps"),
-            check_number(self.learning_rate, "learning_rate"),
-            None if self.patience is None else check_count(self.patience, "patience"),
-            self._can_capture(penalty) if self.cuda_graph is None else self.cuda_graph,
-            self.mixed_precision,
-            self.verbose,
-        )
-
-    def _keep(self, run: training.Run, member: int, trajectories: list[Series]) -> None:
-        self.network_.eval()
-        self.history_ = run.histories[member]
-        self.validation_error_ = run.validation_errors[member] if run.validation_errors else None
-        self.interrupted_ = run.interrupted
-        self._measure(trajectories)
-
-    def _refine(
-        self, trajectories: list[Series], sampler: training.Sampler, held_out: HeldOut
-    ) -> None:
-        """Improve a model that has finished training."""
-
-    def _measure(self, trajectories: list[Series]) -> None:
-        latent = _spread(torch.from_numpy(self._end_fit(trajectories)), _MAX_NEIGHBOR_ROWS)
-        self.false_fractions_ = false_fractions(latent.float()).double().numpy()
+        with torch.no_grad(), training.full_precision(device):
+            return module(inputs).cpu().double().numpy()
 
 
 @torch.inference_mode(False)
 @torch.enable_grad()
 def fit_together(models: Sequence[NetworkEmbedding], x: Any, validation: Any = None) -> None:
     """Fit, in one run, models that differ only in their seed and their penalty's strength."""
-    first = models[0]
-    device = training.choose_device(first.device)
-    trajectories = first._begin_fit(x)
-    for model in models[1:]:
-        Embedding._restore(model, first._fitted_state())
-    source, held_out = first._split(trajectories, validation, device)
-    seeds = [as_seed(model.random_state) for model in models]
-    with training.private_randomness(seeds[0], device):
-        members = [m._new_member(source, seed) for m, seed in zip(models, seeds, strict=True)]
-        objectives, samplers = zip(*members, strict=True)
-        options = first._training_options(objectives[0].penalty)
-        objective = training.Ensemble(objectives) if len(models) > 1 else objectives[0]
-        batches = training.stream_batches(samplers)
-        run = training.train(objective, batches, options, held_out, len(models))
-    if isinstance(objective, training.Ensemble):
-        objective.update_members()
-    for member, model in enumerate(models):
-        model._keep(run, member, trajectories)
+    options = models[0].training_options()
+    first, windows = models[0].start_fit(x)
+    drafts = [copy.copy(first).set_params(**model.get_params(deep=False)) for model in models]
+    data = first.training_data(windows, validation)
+
+    seeds = [as_seed(draft.random_state) for draft in drafts]
+    networks = [draft.new_network(seed) for draft, seed in zip(drafts, seeds, strict=True)]
+    run = training.fit(networks, [draft.new_penalty() for draft in drafts], seeds, data, options)
+
     interrupted = run.interrupted
-    for model, sampler in zip(models, samplers, strict=True):
+    for i, draft in enumerate(drafts):
+        draft.network_, draft.history_ = networks[i], run.histories[i]
+        draft.validation_error_ = run.validation_errors[i] if run.validation_errors else None
+        draft.measure(windows)
         try:
             if not interrupted:
-                model._refine(trajectories, sampler, held_out)
+                draft.refine(windows, data, seeds[i])
         except KeyboardInterrupt:
             interrupted = True
-        model.interrupted_ = interrupted
+        draft.interrupted_ = interrupted
+    for model, draft in zip(models, drafts, strict=True):
+        model.finish_fit(draft)
     if interrupted:
         warnings.warn("training was interrupted; the model keeps what it learned", stacklevel=5)
 
 
-def _spread(rows: Tensor, limit: int) -> Tensor:
-    """Keep a fixed random choice of at most ``limit`` rows."""
-    if len(rows) <= limit:
-        return rows
-    return rows[torch.from_numpy(np.random.default_rng(0).choice(len(rows), limit, replace=False))]
+def check_units(n_latent: Any) -> int:
+    """Return ``n_latent``, if the neighbour search takes that many units."""
+    return check_count(n_latent, "n_latent", maximum=MAX_UNITS)

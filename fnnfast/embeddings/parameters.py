@@ -1,11 +1,26 @@
-"""Estimator parameters as JSON."""
+"""Estimator parameters as seeds and as JSON."""
 
+import copy
+from dataclasses import asdict
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from fnnfast._checks import check_count
+from fnnfast.series.windows import Taps
+
 _PENALTY_MODULES = ("fnnfast.losses", "fnnfast.compat")
+_GENERATORS = (np.random.RandomState, np.random.Generator)
+
+
+def as_seed(random_state: Any) -> int:
+    """Turn a ``random_state`` into a seed, without advancing any generator."""
+    if isinstance(random_state, _GENERATORS):
+        return int.from_bytes(copy.deepcopy(random_state).bytes(4))
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**32))
+    return check_count(random_state, "random_state", minimum=0) % 2**32
 
 
 def encode_parameter(value: Any) -> Any:
@@ -16,6 +31,10 @@ def encode_parameter(value: Any) -> Any:
         return value
     if isinstance(value, list | tuple | np.ndarray):
         return [encode_parameter(item) for item in value]
+    if isinstance(value, _GENERATORS):
+        return as_seed(value)
+    if isinstance(value, Taps):
+        return {"taps": {name: encode_parameter(item) for name, item in asdict(value).items()}}
     kind = type(value)
     for module in _PENALTY_MODULES:
         if kind.__module__.startswith(module) and hasattr(value, "settings"):
@@ -25,11 +44,13 @@ def encode_parameter(value: Any) -> Any:
 
 
 def decode_parameter(value: Any) -> Any:
-    """Undo `encode_parameter`; only fnnfast's own penalties are ever constructed."""
+    """Undo `encode_parameter`; only fnnfast's own classes are ever constructed."""
     if isinstance(value, list):
         return tuple(decode_parameter(item) for item in value)
     if not isinstance(value, dict):
         return value
+    if "taps" in value:
+        return Taps(**{name: decode_parameter(item) for name, item in value["taps"].items()})
     from fnnfast.losses import Penalty
 
     module = import_module(value["module"]) if value["module"] in _PENALTY_MODULES else None

@@ -7,8 +7,11 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from fnnfast.embeddings.base import Embedding, Rows
-from fnnfast.series.checks import Series, check_count
+from fnnfast._checks import check_count
+from fnnfast.embeddings.base import Embedding
+from fnnfast.series.checks import Series
+from fnnfast.series.recording import Recording
+from fnnfast.series.windows import Taps, Windows
 
 RANK_CUTOFF = 1e-12  # of the largest variance; below it lies the covariance's own rounding
 
@@ -42,24 +45,25 @@ class ProjectionEmbedding(Embedding):
     lag: int = 1
 
     @abstractmethod
-    def _find_components(self, trajectories: list[Series], covariance: Rows) -> Rows:
+    def find_components(self, windows: Windows, covariance: Series) -> Series:
         """Return up to ``n_latent`` directions, as rows, given the features' covariance."""
 
-    def _features(self, windows: Rows) -> Rows:
-        return windows
+    def features(self, rows: Series) -> Series:
+        """Return what is projected: by default the windows themselves."""
+        return rows
 
-    def _choose_window(self, trajectories: list[Series]) -> tuple[int, int]:
-        return check_count(self.time_window, "time_window"), check_count(self.lag, "lag")
+    def choose_taps(self, recording: Recording) -> Taps:
+        return Taps.even(check_count(self.time_window, "time_window"), check_count(self.lag, "lag"))
 
-    def _fit(self, trajectories: list[Series]) -> None:
+    def learn(self, windows: Windows) -> None:
         n_latent = check_count(self.n_latent, "n_latent")
-        self.center_, covariance = moments(map(self._features, self._window_chunks(trajectories)))
+        self.center_, covariance = moments(map(self.features, windows.chunks()))
         if n_latent > len(covariance):
             raise ValueError(
                 f"n_latent is {n_latent}, but a window gives only {len(covariance)} features; "
                 "lower n_latent or raise time_window"
             )
-        components = self._find_components(trajectories, covariance)
+        components = self.find_components(windows, covariance)
         rank = len(components)
         if rank < n_latent:
             warnings.warn(
@@ -71,24 +75,22 @@ class ProjectionEmbedding(Embedding):
         signs = np.sign(components @ np.sqrt(np.arange(1, len(covariance) + 1)))
         components = components * np.where(signs < 0, -1, 1)[:, None]
         self.components_ = np.pad(components, ((0, n_latent - rank), (0, 0)))
-        self._fit_inverse(trajectories, covariance)
-
-    def _fit_inverse(self, trajectories: list[Series], covariance: Rows) -> None:
-        self.window_mean_ = self.center_
-        self._regress(self.components_ @ covariance, covariance)
-
-    def _regress(self, latent_by_window: Rows, covariance: Rows) -> None:
+        self.window_mean_, latent_by_window = self.window_moments(windows, covariance)
         latent_by_latent = self.components_ @ covariance @ self.components_.T
         self.mixing_ = np.linalg.lstsq(latent_by_latent, latent_by_window)[0]
 
-    def _encode(self, windows: Rows) -> Rows:
-        return (self._features(windows) - self.center_) @ self.components_.T
+    def window_moments(self, windows: Windows, covariance: Series) -> tuple[Series, Series]:
+        """Return the windows' mean, and the covariance of the latent units with them."""
+        return self.center_, self.components_ @ covariance
 
-    def _decode(self, latent: Rows) -> Rows:
+    def to_latent(self, rows: Series) -> Series:
+        return (self.features(rows) - self.center_) @ self.components_.T
+
+    def from_latent(self, latent: Series) -> Series:
         return latent @ self.mixing_ + self.window_mean_
 
 
-def moments(chunks: Iterable[Rows]) -> tuple[Rows, Rows]:
+def moments(chunks: Iterable[Series]) -> tuple[Series, Series]:
     """Return the mean and population covariance of rows that arrive in chunks."""
     count, origin, total, products = 0, np.zeros(()), np.zeros(()), np.zeros(())
     for chunk in chunks:
@@ -101,14 +103,14 @@ def moments(chunks: Iterable[Rows]) -> tuple[Rows, Rows]:
     return origin + mean, products / count - np.outer(mean, mean)
 
 
-def principal_axes(covariance: Rows) -> tuple[Rows, Rows]:
+def principal_axes(covariance: Series) -> tuple[Series, Series]:
     """Return the variances that exceed rounding, largest first, and their axes as rows."""
     variances, axes = np.linalg.eigh(covariance)
     kept = variances > RANK_CUTOFF * max(variances[-1], 0)
     return variances[kept][::-1], axes.T[kept][::-1]
 
 
-def whitening(covariance: Rows) -> Rows:
+def whitening(covariance: Series) -> Series:
     """Return the rows that map data of this covariance to uncorrelated units of variance 1."""
     variances, axes = principal_axes(covariance)
     return axes / np.sqrt(variances)[:, None]

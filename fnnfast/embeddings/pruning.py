@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from fnnfast import training
-from fnnfast.neighbors import prefix_neighbors
+from fnnfast.neighbors import Library
 from fnnfast.networks import Autoencoder, close_unit
 
 ROWS = 8192
@@ -44,9 +44,8 @@ class Judge:
     """
 
     def __init__(self, source: training.WindowSource) -> None:
-        order = torch.randperm(len(source.starts), generator=torch.Generator().manual_seed(0))
-        self._times = source.starts[order[:ROWS].to(source.starts.device)]
-        self._inputs, self._targets = source.gather(self._times)
+        order = torch.randperm(len(source), generator=torch.Generator().manual_seed(0))
+        self._inputs, self._targets, self._times = source.gather(order[:ROWS].to(source.device))
         self._span = source.span
 
     @property
@@ -75,10 +74,8 @@ class Judge:
         return Verdict(ratio, (gaps > APART**2 * larger.var(0).sum()).float().mean().item())
 
     def _neighbors(self, latent: Tensor, queries: int) -> Tensor:
-        _, indices = prefix_neighbors(
-            latent, NEIGHBORS, times=self._times, theiler=self._span, queries=queries
-        )
-        return indices[-1]
+        first = torch.arange(min(queries, len(latent)), device=latent.device)
+        return Library(latent, self._times, self._span).nearest(NEIGHBORS, first)[1]
 
     @staticmethod
     def _error(neighbors: Tensor, windows: Tensor) -> float:

@@ -8,21 +8,26 @@ import hashlib
 import json
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save as serialize
 
-from fnnfast import embeddings
 from fnnfast._files import atomic_path
 from fnnfast.embeddings.parameters import decode_parameter, encode_parameter
 
-if TYPE_CHECKING:
-    from fnnfast.embeddings.base import Embedding
-
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _VERSION_KEY = "fnnfast_format"
+
+
+class Saved(NamedTuple):
+    """The content of a model's file."""
+
+    kind: str
+    params: dict[str, Any]
+    state: dict[str, Any]
+    version: int = FORMAT_VERSION
 
 
 def is_fitted_name(name: str) -> bool:
@@ -30,71 +35,25 @@ def is_fitted_name(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
 
 
-def save(model: "Embedding", path: str | PathLike[str]) -> None:
-    """Write a fitted model; see `Embedding.save`."""
-    kind = type(model).__name__
-    if getattr(embeddings, kind, None) is not type(model):
-        raise TypeError(f"only fnnfast's own estimators can be saved, not {kind}; pickle it")
+def write(saved: Saved, path: str | PathLike[str]) -> None:
     arrays: dict[str, np.ndarray] = {}
     values = {}
-    for name, value in model._fitted_state().items():
+    for name, value in saved.state.items():
         if isinstance(value, dict):
             arrays |= {f"{name}/{key}": np.array(item, order="C") for key, item in value.items()}
-        elif isinstance(value, np.ndarray):
+        elif isinstance(value, np.ndarray) and value.dtype != object:
             arrays[name] = np.array(value, order="C")
         else:
             values[name] = encode_parameter(value)
-    params = {k: encode_parameter(v) for k, v in model._fitted_params.items() if k != "device"}
-    description = json.dumps({"class": kind, "params": params, "fitted": values})
-    metadata = {_VERSION_KEY: str(FORMAT_VERSION), "model": description}
+    params = {k: encode_parameter(v) for k, v in saved.params.items() if k != "device"}
+    description = json.dumps({"class": saved.kind, "params": params, "fitted": values})
+    metadata = {_VERSION_KEY: str(saved.version), "model": description}
     metadata["sha256"] = _checksum(description, arrays)
-    with atomic_path(Path(path)) as temporary:
+    with atomic_path(path) as temporary:
         temporary.write_bytes(serialize(arrays, metadata))
 
 
-def load(path: str | PathLike[str], device: Any = None, **modules: Any) -> Any:
-    """Read a model that `Embedding.save` wrote. No code in the file is ever run.
-
-    Parameters
-    ----------
-    path : path-like
-    device : str or torch.device, optional
-        Where a network runs. By default a CUDA GPU if there is one, else the CPU.
-    **modules
-        ``encoder`` and ``decoder`` for an `AutoencoderEmbedding`: modules of the saved
-        architecture, copies of which receive the weights. A ``latent_regularizer`` of your
-        own is needed only to fit again.
-
-    Returns
-    -------
-    Embedding
-        The fitted estimator.
-    """
-    description, arrays = _read(Path(path))
-    kind = getattr(embeddings, description["class"], None)
-    if not (isinstance(kind, type) and issubclass(kind, embeddings.Embedding)):
-        raise ValueError(f"{path} holds a {description['class']}; upgrade fnnfast to load it")
-    params = {name: decode_parameter(value) for name, value in description["params"].items()}
-    if "encoder" in params and not {"encoder", "decoder"} <= modules.keys():
-        raise ValueError(f"{path} holds your own modules: pass encoder= and decoder= to fill")
-    if unknown := params.keys() - kind._get_param_names():
-        raise ValueError(f"{path} has unknown parameters {sorted(unknown)}; upgrade fnnfast")
-    if "device" in kind._get_param_names():
-        params["device"] = device
-    model = kind(**params | modules)
-
-    state = {name: decode_parameter(value) for name, value in description["fitted"].items()}
-    for full_name, array in arrays.items():
-        name, nested, key = full_name.partition("/")
-        if nested:
-            state.setdefault(name, {})[key] = array
-        else:
-            state[name] = array
-    model._restore({name: value for name, value in state.items() if is_fitted_name(name)})
-    return model
-
-
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def read(path: Path) -> Saved:
     if not path.is_file():
         raise FileNotFoundError(f"there is no model file at {path}")
     try:
@@ -106,7 +65,20 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         raise ValueError(f"{path} is damaged, or is not a saved model: {error}") from None
     if _checksum(metadata.get("model", ""), arrays) != metadata.get("sha256"):
         raise ValueError(f"{path} is damaged: its checksum does not match")
-    return json.loads(metadata["model"]), arrays
+
+    description = json.loads(metadata["model"])
+    params = {name: decode_parameter(value) for name, value in description["params"].items()}
+    state = {name: decode_parameter(value) for name, value in description["fitted"].items()}
+    for full_name, array in arrays.items():
+        name, nested, key = full_name.partition("/")
+        if nested:
+            state.setdefault(name, {})[key] = array
+        else:
+            state[name] = array
+    if "feature_names_in_" in state:
+        state["feature_names_in_"] = np.array(state["feature_names_in_"], object)
+    state = {name: value for name, value in state.items() if is_fitted_name(name)}
+    return Saved(description["class"], params, state, int(metadata[_VERSION_KEY]))
 
 
 def _check_version(version: str, path: Path) -> None:

@@ -11,9 +11,9 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 from tqdm import tqdm
 
+from fnnfast._checks import check_count, check_number
 from fnnfast.embeddings.network import NetworkEmbedding, fit_together
 from fnnfast.losses import Penalty
-from fnnfast.series.checks import check_count, check_number
 from fnnfast.training import choose_device
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_MULTIPLES = (0, 1 / 16, 1 / 4, 1, 4, 16)
 _DEFAULT_VALIDATION_FRACTION = 0.2
+_NEGLIGIBLE_ERROR = 0.02  # of the variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +40,16 @@ class SweepResult:
     table: "pd.DataFrame"
 
     def best_strength(self, tolerance: float = 0.2) -> float:
-        """Return the largest strength whose error is within ``tolerance`` of that at strength 0.
+        """Return the largest strength that costs little against strength 0.
 
-        Errors are averaged over seeds.
+        Its error, averaged over seeds, is at most ``tolerance`` times larger, or larger by no
+        more than 2% of the series' variance: on clean data both errors are next to nothing.
         """
         errors = self.table.groupby("strength")["validation_error"].mean()
         if 0 not in errors.index:
             raise ValueError("choosing a strength needs the unregularised error; sweep 0 as well")
-        limit = (1 + check_number(tolerance, "tolerance")) * errors.loc[0.0]
+        base = errors.loc[0.0]
+        limit = base + max(check_number(tolerance, "tolerance") * base, _NEGLIGIBLE_ERROR)
         return float(errors.index[errors <= limit].max())
 
     def best(self, tolerance: float = 0.2) -> NetworkEmbedding:
@@ -95,7 +98,7 @@ def sweep(
 
     if not isinstance(embedding, NetworkEmbedding):
         raise TypeError(f"sweep needs an embedding that trains a network, not {embedding!r}")
-    penalty = embedding._new_penalty()
+    penalty = embedding.new_penalty()
     if not isinstance(penalty, Penalty):
         raise ValueError(f"sweep needs a latent_regularizer that is a Penalty, not {penalty!r}")
     if strengths is None:
@@ -116,7 +119,7 @@ def sweep(
         for model in models:
             model.validation_fraction = _DEFAULT_VALIDATION_FRACTION
     if batched is None:
-        batched = choose_device(embedding.device).type == "cuda" and embedding._can_capture(penalty)
+        batched = choose_device(embedding.device).type == "cuda" and embedding.runs_only_own_code()
     if batched:
         _fit_group(models, x, validation)
     else:

@@ -1,13 +1,13 @@
 """Time-lagged independent component analysis."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from fnnfast.embeddings.base import Rows
+from fnnfast._checks import check_count
 from fnnfast.embeddings.projection import ProjectionEmbedding, moments, whitening
-from fnnfast.series.checks import Series, check_count
+from fnnfast.series.checks import Series
+from fnnfast.series.windows import Windows
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -31,20 +31,14 @@ class TICAEmbedding(ProjectionEmbedding):
 
     time_lag: int = 10
 
-    def _samples_needed(self) -> int:
-        return self.window_ + check_count(self.time_lag, "time_lag")
-
-    def _find_components(self, trajectories: list[Series], covariance: Rows) -> Rows:
+    def find_components(self, windows: Windows, covariance: Series) -> Series:
+        time_lag = check_count(self.time_lag, "time_lag")
+        earlier = windows.require(2, time_lag)
+        pairs = zip(earlier.chunks(), earlier.moved(time_lag).chunks(), strict=True)
         # Counting each pair in both orders makes the problem symmetric, and its solution real.
-        _, joint = moments(self._pairs_both_ways(trajectories))
+        _, joint = moments(np.block([[a, b], [b, a]]) for a, b in pairs)
         size = len(covariance)
         basis = whitening(joint[:size, :size])
         correlations, rotation = np.linalg.eigh(basis @ joint[:size, size:] @ basis.T)
         self.autocorrelations_ = correlations[::-1][: self.n_latent].copy()
         return rotation.T[::-1][: self.n_latent] @ basis
-
-    def _pairs_both_ways(self, trajectories: list[Series]) -> Iterator[Rows]:
-        earlier = self._window_chunks([series[: -self.time_lag] for series in trajectories])
-        later = self._window_chunks([series[self.time_lag :] for series in trajectories])
-        for first, second in zip(earlier, later, strict=True):
-            yield np.block([[first, second], [second, first]])

@@ -128,6 +128,12 @@ class Windows:
         rows[self.ends] = np.arange(len(self))
         return rows[self.recording.moved(self.ends, steps)]
 
+    def moved(self, steps: int) -> Self:
+        """Return the windows ``steps`` samples later, of windows that are `followed` by them."""
+        later = copy.copy(self)
+        later.ends = self.ends + steps
+        return later
+
     def followed(self, steps: int) -> Self:
         """Keep the windows that have another ``steps`` samples later."""
         return self.select(self.find(steps) >= 0) if steps else self

@@ -26,6 +26,9 @@ class TrainingOptions:
 
     n_steps: int
     learning_rate: float
+    batch_size: int = 256
+    input_noise: float = 0.0
+    latent_noise: float = 0.0
     patience: int | None = None
     cuda_graph: bool = False
     mixed_precision: bool = False

@@ -9,6 +9,7 @@ History = dict[str, NDArray]
 
 # Inputs are standardised, so a network that only outputs zeros has an error of 1.
 _DIVERGED_ERROR = 1e3
+_SETTLED = 0.02  # of the penalty
 
 
 class DivergenceError(RuntimeError):
@@ -22,7 +23,8 @@ class Monitor:
     """Follows each of ``n_models`` models, from losses reported every few steps.
 
     With ``patience``, a model stops after that many reports without a new lowest
-    validation error, and `finish` gives it the weights that it had at the lowest.
+    validation error, and `finish` gives it the weights that it had at the lowest. Closing a
+    unit raises that error, so the count starts again whenever the penalty moves.
     """
 
     def __init__(self, objective: nn.Module, n_models: int, patience: int | None) -> None:
@@ -68,12 +70,14 @@ class Monitor:
         latest = len(self._rows[self._running[0]]) - 1
         for model in self._running:
             rows = self._rows[model]
-            if rows[latest]["validation"] < rows[self._best_rows[model]]["validation"]:
+            now, best = rows[latest], rows[self._best_rows[model]]
+            moved = abs(now["penalty"] - best["penalty"]) > _SETTLED * abs(best["penalty"])
+            if moved or now["validation"] < best["validation"]:
                 self._best_rows[model] = latest
         improved = [model for model in self._running if self._best_rows[model] == latest]
         index = torch.tensor(improved, dtype=torch.int64, device=self._state[0].device)
-        for tensor, best in zip(self._state, self._best_state, strict=True):
-            best[index] = tensor[index]
+        for tensor, kept in zip(self._state, self._best_state, strict=True):
+            kept[index] = tensor[index]
         self._running = [m for m in self._running if latest - self._best_rows[m] < patience]
 
 

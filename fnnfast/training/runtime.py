@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import torch
 
@@ -16,6 +16,11 @@ def choose_device(device: str | torch.device | None) -> torch.device:
     except (AssertionError, ImportError, RuntimeError, TypeError) as error:
         reason = str(error).splitlines()[0]
         raise ValueError(f"device={device!r} cannot be used: {reason}") from None
+
+
+def full_precision(device: torch.device) -> AbstractContextManager[object]:
+    """Leave the caller's autocast block, whose cached copies of the weights would never learn."""
+    return torch.autocast(device.type, enabled=False)
 
 
 @contextmanager

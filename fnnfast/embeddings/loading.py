@@ -1,0 +1,54 @@
+"""From a model's file to a fitted estimator, whichever release wrote it."""
+
+import inspect
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from fnnfast import embeddings
+from fnnfast.embeddings import storage
+from fnnfast.series.windows import Taps
+
+
+def load(path: str | PathLike[str], device: Any = None, **modules: Any) -> Any:
+    """Read a model that `Embedding.save` wrote. No code in the file is ever run.
+
+    Parameters
+    ----------
+    path : path-like
+    device : str or torch.device, optional
+        Where a network runs. By default a CUDA GPU if there is one, else the CPU.
+    **modules
+        ``encoder`` and ``decoder`` for an `AutoencoderEmbedding`: modules of the saved
+        architecture, copies of which receive the weights. A ``latent_regularizer`` of your
+        own is needed only to fit again.
+
+    Returns
+    -------
+    Embedding
+        The fitted estimator.
+    """
+    saved = storage.read(Path(path))
+    if saved.version == 1:
+        _upgrade_format_1(saved)
+    kind = getattr(embeddings, saved.kind, None)
+    if not (isinstance(kind, type) and issubclass(kind, embeddings.Embedding)):
+        raise ValueError(f"{path} holds a {saved.kind}; upgrade fnnfast to load it")
+    if "encoder" in saved.params and not {"encoder", "decoder"} <= modules.keys():
+        raise ValueError(f"{path} holds your own modules: pass encoder= and decoder= to fill")
+    known = inspect.signature(kind).parameters.keys()
+    if unknown := saved.params.keys() - known:
+        raise ValueError(f"{path} has unknown parameters {sorted(unknown)}; upgrade fnnfast")
+    model = kind(**saved.params | modules | ({"device": device} if "device" in known else {}))
+    model.restore(saved.state)
+    return model
+
+
+def _upgrade_format_1(saved: storage.Saved) -> None:
+    state, params = saved.state, saved.params
+    state["layout_"] = Taps.even(state.pop("taps_"), state.pop("lag_"))
+    del state["window_"], state["offset_"]
+    if isinstance(params.get("random_state"), str):  # a generator, of which only the type was kept
+        params["random_state"] = None
+    if saved.kind == "FNNEmbedding":  # its series was never tested against noise
+        state |= {"verdict_": "undecided", "dimension_": None}
