@@ -1,6 +1,4 @@
 from .comparison import compare as compare
-from .correlation import CorrelationDimension as CorrelationDimension
-from .correlation import correlation_dimension as correlation_dimension
 from .correlation import correlation_score as correlation_score
 from .correlation import correlation_sum as correlation_sum
 from .coverage import neighbor_score as neighbor_score
@@ -9,5 +7,7 @@ from .dtw import dtw_score as dtw_score
 from .homology import homology_score as homology_score
 from .procrustes import procrustes_align as procrustes_align
 from .procrustes import procrustes_score as procrustes_score
+from .scaling import CorrelationDimension as CorrelationDimension
+from .scaling import correlation_dimension as correlation_dimension
 from .simplex import forecast_skill as forecast_skill
 from .simplex import simplex_score as simplex_score

@@ -1,48 +1,79 @@
 """The checks, scaling and subsampling that every score shares."""
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import Any, NamedTuple
 
-from ..series.checks import as_series, check_count
+import numpy as np
+from numpy.typing import NDArray
+
+from fnnfast import series
+from fnnfast._checks import check_count
+from fnnfast.series.recording import Indices, Recording
+from fnnfast.series.windows import spread_rows
 
 Array = NDArray[np.float64]
 
 MIN_ROWS = 3
-# Pairs held at a time: few enough to stay in cache, whatever the number of rows.
-BLOCK_PAIRS = 1 << 16
 
 
-def as_cloud(points: ArrayLike, name: str) -> Array:
-    """Check a point cloud, centre it, and scale it by one number to total variance 1."""
-    cloud = as_series(points, name)
-    if len(cloud) < MIN_ROWS:
-        raise ValueError(f"{name} has too few rows: {len(cloud)}, and needs at least {MIN_ROWS}")
-    # Subtracting a row leaves constant columns exactly zero, which subtracting the mean may not.
-    cloud = cloud - cloud[0]
-    extent = np.abs(cloud).max()
-    if extent == 0:
-        raise ValueError(f"{name} has collapsed to one point: all its rows are equal")
-    cloud /= extent
-    cloud -= cloud.mean(axis=0)
-    cloud *= np.sqrt(len(cloud)) / np.linalg.norm(cloud)
-    return cloud
+class Clouds(NamedTuple):
+    """The rows that a truth and an embedding both have, each cloud `normalized`."""
+
+    truth: Array
+    embedding: Array
+    times: Indices
+    recording: Recording  # the truth as it came
+
+    def sample(self, max_rows: int | None, seed: int) -> "Clouds":
+        rows = sample_rows(len(self.times), max_rows, seed)
+        return Clouds(self.truth[rows], self.embedding[rows], self.times[rows], self.recording)
+
+    def padded(self) -> tuple[Array, Array]:
+        """Return both clouds, with columns of zeros appended to the narrower."""
+        width = max(self.truth.shape[1], self.embedding.shape[1])
+        y, z = (np.pad(cloud, ((0, 0), (0, width - cloud.shape[1]))) for cloud in self[:2])
+        return y, z
 
 
-def as_clouds(truth: ArrayLike, embedding: ArrayLike, name: str = "truth") -> tuple[Array, Array]:
-    """Apply :func:`as_cloud` to two clouds that must match row for row."""
-    y, z = as_cloud(truth, name), as_cloud(embedding, "embedding")
-    if len(y) != len(z):
+def paired(truth: Any, embedding: Any, name: str = "truth") -> tuple[Recording, Recording]:
+    """Check that two series match row for row, and trial for trial."""
+    y, z = Recording.of(truth, name), Recording.of(embedding, "embedding")
+    if len(y.bounds) != len(z.bounds):
+        raise ValueError(f"{name} has {len(y.lengths)} trials, but embedding has {len(z.lengths)}")
+    if (unequal := y.lengths != z.lengths).any():
         raise ValueError(
-            f"{name} and embedding must have the same length, but have {len(y)} and {len(z)} rows; "
-            f"align them with {name}[model.offset_:][:len(embedding)]"
+            f"{name} and embedding must have the same length, but have {y.lengths[unequal][0]} "
+            f"and {z.lengths[unequal][0]} rows; align them with {name}[model.offset_:]"
         )
     return y, z
 
 
-def pad_to_one_width(y: Array, z: Array) -> tuple[Array, Array]:
-    """Append columns of zeros to the narrower cloud."""
-    extra = z.shape[1] - y.shape[1]
-    return np.pad(y, ((0, 0), (0, max(extra, 0)))), np.pad(z, ((0, 0), (0, max(-extra, 0))))
+def as_clouds(truth: Any, embedding: Any) -> Clouds:
+    y, z = paired(truth, embedding)
+    whole = y.complete & z.complete
+    return Clouds(normalized(y, whole), normalized(z, whole), y.times[whole], y)
+
+
+def normalized(recording: Recording, rows: NDArray[np.bool_]) -> Array:
+    """Centre some rows, and scale them by one number to total variance 1."""
+    cloud, name = recording.samples.compress(rows, axis=0), recording.label
+    if len(cloud) < MIN_ROWS:
+        raise ValueError(f"{name} has too few rows: {len(cloud)}, and needs at least {MIN_ROWS}")
+    # Subtracting a row leaves constant columns exactly zero, which subtracting the mean may not.
+    cloud -= cloud[0].copy()
+    extent = max(cloud.max(), -cloud.min())
+    if extent == 0:
+        raise ValueError(f"{name} has collapsed to one point: all its rows are equal")
+    cloud /= extent
+    cloud -= np.einsum("ij->j", cloud) / len(cloud)
+    cloud *= np.sqrt(len(cloud)) / np.linalg.norm(cloud)
+    return cloud
+
+
+def theiler_window(theiler: int | None, recording: Recording) -> int:
+    """Return the user's window, or else the one that the data call for."""
+    return (
+        series.choose_theiler(recording) if theiler is None else check_count(theiler, "theiler", 0)
+    )
 
 
 def row_count(n: int, max_rows: int | None) -> int:
@@ -50,6 +81,5 @@ def row_count(n: int, max_rows: int | None) -> int:
     return n if max_rows is None else min(n, check_count(max_rows, "max_rows", MIN_ROWS))
 
 
-def sample_rows(n: int, max_rows: int | None, seed: int) -> NDArray[np.int64]:
-    """Pick at most ``max_rows`` rows in order: the same ones for any cloud of this length."""
-    return np.sort(np.random.default_rng(seed).choice(n, row_count(n, max_rows), replace=False))
+def sample_rows(n: int, max_rows: int | None, seed: int) -> Indices:
+    return spread_rows(n, row_count(n, max_rows), seed)

@@ -1,73 +1,49 @@
-"""S_corr and the correlation dimension (Grassberger and Procaccia, 1983)."""
-
-from dataclasses import dataclass
+"""The correlation sum, and S_corr (Grassberger and Procaccia, 1983)."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ..series.checks import as_series
-from .clouds import BLOCK_PAIRS, Array, as_cloud, as_clouds, sample_rows
+from fnnfast._checks import check_count
+from fnnfast.neighbors import Library
+from fnnfast.series.recording import Indices, Recording
+
+from .clouds import Array, as_clouds, theiler_window
 
 _SCORE_QUANTILES = (0.005, 0.1)
-_CURVE_POINTS = 12
-# A float's leading bits are its logarithm: dropping the rest leaves 256 bins per octave.
-_DROPPED_BITS = 44
-# At unit variance, squared distances under the first bound are repeats of one point,
-# and none reaches the second.
-_FIRST_BIN, _BINS = np.array([1e-12, 1e18]).view(np.int64) >> _DROPPED_BITS
+_FITTED_POINTS = 12
+_CURVE_POINTS = 24
+_PILOT_PAIRS = 2000
+_COINCIDENT = 1e-6  # at unit variance
 
 
-@dataclass(frozen=True, eq=False)
-class CorrelationDimension:
-    """A correlation dimension, and the curve that it is the log-log slope of.
-
-    Attributes
-    ----------
-    dimension : float
-    radii : ndarray of shape (12,)
-        In the units of the points.
-    sums : ndarray of shape (12,)
-        The share of pairs closer than each radius.
-    """
-
-    dimension: float
-    radii: Array
-    sums: Array
-
-
-def correlation_dimension(
-    points: ArrayLike,
-    *,
-    quantiles: tuple[float, float] = (0.0005, 0.01),
-    max_rows: int | None = 2000,
-    seed: int = 0,
-) -> CorrelationDimension:
-    """Estimate how fast the share of close pairs grows with their distance.
-
-    Pairs of coincident points are left out, as a point's pair with itself is.
+def correlation_sum(points: ArrayLike, radius: ArrayLike, *, theiler: int = 0) -> Array:
+    """Count exactly the share of pairs of different rows that lie within a radius.
 
     Parameters
     ----------
     points : array_like of shape (n, d)
-    quantiles : (float, float)
-        The range of the fit, as shares of all pairs. Lower it for many clean
-        points, and raise it above the scale of any noise.
-    max_rows : int or None
-        Size of the random subsample. Time grows with its square, and memory linearly.
-    seed : int
-        Picks the subsample.
+    radius : float or array_like of shape (m,)
+    theiler : int
+        Leave out the pairs this close in time.
 
     Returns
     -------
-    CorrelationDimension
+    float, or ndarray of shape (m,)
+
+    Examples
+    --------
+    >>> float(correlation_sum([0, 1, 3, 7], 2))
+    0.3333333333333333
     """
-    if len(quantiles) != 2 or not 0 < quantiles[0] < quantiles[1] <= 1:
-        raise ValueError(f"quantiles must be (low, high), 0 < low < high <= 1, not {quantiles}")
-    original = as_series(points, "points")
-    cloud = as_cloud(original, "points")
-    fit = _fit(cloud[sample_rows(len(cloud), max_rows, seed)], quantiles, "points")
-    unit = np.ptp(original, axis=0).max() / np.ptp(cloud, axis=0).max()
-    return CorrelationDimension(fit.dimension, unit * fit.radii, fit.sums)
+    recording, radii = Recording.of(points, "points"), np.asarray(radius, dtype=np.float64)
+    if not (radii >= 0).all():
+        raise ValueError(f"radius must be at least 0, not {radius!r}")
+    whole = recording.complete
+    theiler = check_count(theiler, "theiler", 0)
+    library = Library(recording.samples[whole], recording.times[whole], theiler)
+    if not library.n_pairs:
+        raise ValueError(f"points has too few rows: a pair needs 2 that are over {theiler} apart")
+    return library.count_pairs(radii.ravel()).reshape(radii.shape) / library.n_pairs
 
 
 def correlation_score(
@@ -75,9 +51,10 @@ def correlation_score(
     embedding: ArrayLike,
     *,
     max_rows: int | None = 1500,
+    theiler: int | None = None,
     seed: int = 0,
 ) -> float:
-    """Score ``1 - |a - b| / (a + b)`` for the clouds' correlation dimensions a and b.
+    """Score ``1 - |a - b| / (a + b)`` for the slopes a and b of the clouds' correlation sums.
 
     Both are fitted between the pair-distance quantiles 0.005 and 0.1.
 
@@ -85,89 +62,65 @@ def correlation_score(
     ----------
     truth : array_like of shape (n, d)
     embedding : array_like of shape (n, L)
-    max_rows, seed
-        As in :func:`correlation_dimension`.
+    max_rows, theiler, seed
+        As in :func:`correlation_dimension`. The default window is the truth's.
 
     Returns
     -------
     float
         From 0 to 1.
     """
-    y, z = as_clouds(truth, embedding)
-    rows = sample_rows(len(y), max_rows, seed)
-    a = _fit(y[rows], _SCORE_QUANTILES, "truth").dimension
-    b = _fit(z[rows], _SCORE_QUANTILES, "embedding").dimension
+    y, z, times, recording = as_clouds(truth, embedding).sample(max_rows, seed)
+    theiler = theiler_window(theiler, recording)
+    a = slope(*Pairs(y, times, theiler).between(_SCORE_QUANTILES, "truth"))
+    b = slope(*Pairs(z, times, theiler).between(_SCORE_QUANTILES, "embedding"))
     return 1 - abs(a - b) / (a + b)
 
 
-def correlation_sum(points: ArrayLike, radius: ArrayLike) -> Array:
-    """Count exactly the share of pairs of different rows that lie within a radius.
+class Pairs:
+    """The pairs of a cloud of unit variance that lie apart in time and do not coincide."""
 
-    Parameters
-    ----------
-    points : array_like of shape (n, d)
-    radius : float or array_like of shape (m,)
+    def __init__(self, cloud: Array, times: Indices, theiler: int) -> None:
+        self.cloud, self.times, self.theiler = cloud, times, theiler
 
-    Returns
-    -------
-    float, or ndarray of shape (m,)
-    """
-    from scipy.spatial import KDTree
+    def count(self, radii: Array) -> tuple[Indices, int]:
+        """Return how many lie within each radius, and how many there are."""
+        library = Library(self.cloud.astype(np.float32), self.times, self.theiler)
+        counts = library.count_pairs(np.r_[_COINCIDENT, radii])
+        return counts[1:] - counts[0], int(library.n_pairs - counts[0])
 
-    tree, radii = (
-        KDTree(as_series(points, "points")),
-        np.asarray(radius, dtype=np.float64),
-    )
-    if tree.n < 2:
-        raise ValueError("points has too few rows: a pair needs 2")
-    if not (radii >= 0).all():
-        raise ValueError(f"radius must be at least 0, not {radius!r}")
-    return (tree.count_neighbors(tree, radii) - tree.n) / (tree.n * (tree.n - 1))
-
-
-def _fit(cloud: Array, quantiles: tuple[float, float], name: str) -> CorrelationDimension:
-    counts = _pair_histogram(cloud, quantiles[1])
-    bins = _FIRST_BIN + np.flatnonzero(counts[_FIRST_BIN:])
-    below = np.r_[0, np.cumsum(counts[bins])]
-    if below[-1] * quantiles[0] < 1:
-        raise ValueError(
-            f"{name} has too few distinct rows for a correlation dimension: they make "
-            f"{below[-1]} pairs, and the quantile {quantiles[0]} needs {1 / quantiles[0]:.0f}"
+    def curve(self, low: float, high: float) -> tuple[Array, Indices, int]:
+        """`count` at radii that hold from about the share ``low`` of the pairs to ``high``."""
+        i, j = np.random.default_rng(0).integers(len(self.cloud), size=(2, _PILOT_PAIRS))
+        pilot = np.linalg.norm(self.cloud[i] - self.cloud[j], axis=1)
+        pilot = pilot[(abs(self.times[i] - self.times[j]) > self.theiler) & (pilot > _COINCIDENT)]
+        near, far, top = np.quantile(
+            pilot if len(pilot) else 1, [0.01, 0.1, min(1, 1.2 * high + 0.005)]
         )
-    sums = np.geomspace(*quantiles, _CURVE_POINTS)
-    ranks = sums * below[-1]
-    at = np.searchsorted(below, ranks) - 1
-    if at[0] == at[-1]:
-        raise ValueError(f"{name} has collapsed to a few points: its closest pairs are equally far")
-    low, high = _lower_edges(bins[at]), _lower_edges(bins[at] + 1)
-    radii = np.sqrt(low + (high - low) * (ranks - below[at]) / counts[bins[at]])
-    return CorrelationDimension(float(np.polyfit(np.log(radii), np.log(sums), 1)[0]), radii, sums)
+        # The pilot is too small to reach the lowest share, so its trend is followed there.
+        bottom = near * (near / far) ** np.log10(0.02 / low) if low < 0.02 else near
+        radii = np.geomspace(max(min(bottom, top / 2), _COINCIDENT), top, _CURVE_POINTS)
+        return radii, *self.count(radii)
+
+    def between(self, quantiles: tuple[float, float], name: str) -> tuple[Array, Array]:
+        """Return the radii that hold evenly spaced log shares of the pairs, and those shares."""
+        radii, counts, total = self.curve(*quantiles)
+        if total * quantiles[0] < 1:
+            raise ValueError(
+                f"{name} has too few distinct rows for a correlation dimension: they make {total} "
+                f"pairs outside a Theiler window of {self.theiler}, and the quantile "
+                f"{quantiles[0]} needs {1 / quantiles[0]:.0f}"
+            )
+        rising = np.diff(counts, prepend=0) > 0
+        if rising.sum() < 2:
+            raise ValueError(
+                f"{name} has collapsed to a few points: its closest pairs are equally far"
+            )
+        known = np.log(counts[rising] / total)
+        wanted = np.linspace(*np.log(quantiles).clip(known[0], known[-1]), _FITTED_POINTS)
+        wanted = wanted if wanted[0] < wanted[-1] else np.linspace(*known[:2], _FITTED_POINTS)
+        return np.exp(np.interp(wanted, known, np.log(radii[rising]))), np.exp(wanted)
 
 
-def _pair_histogram(cloud: Array, share: float) -> NDArray[np.int64]:
-    """Count the pairs' squared distances into logarithmic bins, a block at a time.
-
-    Pairs beyond the closest `share` of them may be put in the last bin.
-    """
-    n, norms = len(cloud), np.square(cloud).sum(axis=1)
-    # |a - b|² = |a|² - 2 a·b + |b|² as one product; its rounding stays under the first bin.
-    left, right = np.c_[-2 * cloud, norms, np.ones(n)], np.c_[cloud, np.ones(n), norms]
-    counts = np.zeros(_BINS, dtype=np.int64)
-    height = min(n, max(8, BLOCK_PAIRS // n))
-    later = np.triu(np.ones((height, height)), 1)
-    ceiling, near_pairs = np.inf, share * n * (n - 1) / 2
-    for block, first in enumerate(range(0, n, height), start=1):
-        squared = left[first : first + height] @ right[first:].T
-        size = len(squared)
-        squared[:, :size] *= later[:size, :size]
-        near = np.abs(squared.ravel().compress(squared.ravel() < ceiling))
-        np.add.at(counts, near.view(np.int64) >> _DROPPED_BITS, 1)
-        counts[-1] += squared.size - near.size
-        if block.bit_count() == 1:
-            enough = np.searchsorted(np.cumsum(counts[_FIRST_BIN:]), near_pairs)
-            ceiling = _lower_edges(np.array([_FIRST_BIN + enough + 1]))[0]
-    return counts
-
-
-def _lower_edges(bins: NDArray[np.int64]) -> Array:
-    return (bins << _DROPPED_BITS).view(np.float64)
+def slope(radii: Array, sums: Array | Indices) -> float:
+    return float(np.polyfit(np.log(radii), np.log(sums), 1)[0])

@@ -1,18 +1,28 @@
 """S_nn: do points keep their neighbours, at every neighbourhood size?"""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from .clouds import BLOCK_PAIRS, Array, as_clouds, sample_rows
+from fnnfast.neighbors import Library
+from fnnfast.series.recording import Indices
+
+from .clouds import as_clouds, theiler_window
+
+_PAIRS_AT_A_TIME = 2**16
 
 
 def neighbor_score(
-    truth: ArrayLike, embedding: ArrayLike, *, max_rows: int | None = 500, seed: int = 0
+    truth: ArrayLike,
+    embedding: ArrayLike,
+    *,
+    max_rows: int | None = 500,
+    theiler: int | None = None,
+    seed: int = 0,
 ) -> float:
     """Score the overlap κ(k) of each point's k nearest neighbours in the two clouds.
 
-    The score is the mean over k = 1 .. n-2 of ``(κ(k) - c) / (k - c)``, where
-    ``c = k² / (n - 1)`` is the overlap expected by chance.
+    A point with m others outside its Theiler window scores the mean over k = 1 .. m-1 of
+    ``(κ(k) - c) / (k - c)``, where ``c = k² / m`` is the overlap expected by chance.
 
     Parameters
     ----------
@@ -20,33 +30,37 @@ def neighbor_score(
     embedding : array_like of shape (n, L)
     max_rows : int or None
         Size of the random subsample. Time grows with its square, and memory linearly.
+    theiler : int, optional
+        Rows this close in time are not neighbours. By default chosen from the truth.
     seed : int
         Picks the subsample.
 
     Returns
     -------
     float
-        1 if every neighbour keeps its rank; about 0 for unrelated clouds.
+        The mean over the points: 1 if every neighbour keeps its rank, about 0 for unrelated clouds.
     """
-    y, z = as_clouds(truth, embedding)
-    rows = sample_rows(len(y), max_rows, seed)
-    y, z, n = y[rows], z[rows], len(rows)
-    joined = np.zeros(n, dtype=np.int64)
-    for block in np.array_split(np.arange(n), min(n, 1 + n * n // BLOCK_PAIRS)):
+    y, z, times, recording = as_clouds(truth, embedding).sample(max_rows, seed)
+    n, theiler = len(y), theiler_window(theiler, recording)
+    libraries = Library(y, times, theiler), Library(z, times, theiler)
+    harmonic = np.r_[0, np.cumsum(1 / np.arange(1, n))]
+    scores = []
+    for block in np.array_split(np.arange(n), min(n, 1 + n * n // _PAIRS_AT_A_TIME)):
         # A pair is shared from the larger of its two ranks on, so one sort serves every k.
-        joined += np.bincount(np.maximum(_ranks(y, block), _ranks(z, block)).ravel(), minlength=n)
-    k = np.arange(1, n - 1)
-    shared, chance = np.cumsum(joined[k]) / n, k**2 / (n - 1)
-    return float(np.mean((shared - chance) / (k - chance)))
+        joined = np.maximum(*(_ranks(library, block) for library in libraries))
+        others = np.count_nonzero(joined, axis=1)
+        joined, m = joined[others > 1], others[others > 1]
+        # The sum of 1 / (k - c) = 1 / k + 1 / (m - k), from that rank to m - 1.
+        gains = harmonic[m - 1, None] - harmonic[joined - 1] + harmonic[m[:, None] - joined]
+        scores.append((gains.sum(axis=1, where=joined > 0) - m * harmonic[m - 1]) / (m - 1) + 1)
+    if not sum(map(len, scores)):
+        raise ValueError(f"too few rows lie outside a Theiler window of {theiler}")
+    return float(np.concatenate(scores).mean())
 
 
-def _ranks(cloud: Array, block: NDArray[np.int64]) -> NDArray[np.intp]:
-    """Rank all points by distance from each row of the block: itself first, ties by index."""
-    from scipy.spatial.distance import cdist
-
-    distances = cdist(cloud[block], cloud, "sqeuclidean")
-    distances[np.arange(len(block)), block] = -1
-    order = distances.argsort(axis=1, kind="stable")
-    ranks = np.empty_like(order)
-    np.put_along_axis(ranks, order, np.arange(len(cloud)), axis=1)
-    return ranks
+def _ranks(library: Library, block: Indices) -> Indices:
+    """Rank all rows from 1, by distance from each of the block; 0 inside the Theiler window."""
+    n = len(library)
+    ranks = np.zeros((len(block), n + 1), np.int64)  # the last column takes the missing rows' -1
+    np.put_along_axis(ranks, library.nearest(n - 1, block)[1], np.arange(1, n), axis=1)
+    return ranks[:, :n]

@@ -1,0 +1,145 @@
+"""The correlation dimension, over a range of radii in which the correlation sum is a power law."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fnnfast.series.recording import Indices, Recording
+
+from .clouds import Array, normalized, sample_rows, theiler_window
+from .correlation import Pairs, slope
+
+LEAST_PAIRS = 100  # within the smallest radius of a fit
+# A range ends between these shares of the pairs. Above them, the cloud's edges flatten the curve.
+# Below, it would be that of the noise, which fills every direction at small enough radii.
+LAST_SHARES = (0.005, 0.05)
+LEAST_GROWTH = 15  # of the number of pairs over a range
+LEAST_RADIUS_RATIO = 2
+STRAIGHT = 0.06  # the most that the slopes of a range's two halves differ, as a share
+_PARTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class CorrelationDimension:
+    """A correlation dimension, and the curve that it is the log-log slope of.
+
+    Attributes
+    ----------
+    dimension : float or None
+        None if no range of radii scales.
+    interval : (float, float) or None
+        About 95%, for the sampling error and the curve's bend.
+    scaling_range : (float, float) or None
+        The radii between which the slope was fitted.
+    radii, sums : ndarray
+        Radii in the units of the points, and the share of pairs within each.
+    theiler : int
+    """
+
+    dimension: float | None
+    interval: tuple[float, float] | None
+    scaling_range: tuple[float, float] | None
+    radii: Array = field(repr=False)
+    sums: Array = field(repr=False)
+    theiler: int
+
+    def __str__(self) -> str:
+        if self.interval is None or self.scaling_range is None:
+            return "There is no correlation dimension: no range of radii follows a power law."
+        return (
+            "The correlation dimension is {:.2f} ({:.2f} to {:.2f}), between radii {:.3g} and {:.3g}."
+        ).format(self.dimension, *self.interval, *self.scaling_range)
+
+
+def correlation_dimension(
+    points: ArrayLike,
+    *,
+    quantiles: tuple[float, float] | None = None,
+    max_rows: int | None = 2000,
+    theiler: int | None = None,
+    seed: int = 0,
+) -> CorrelationDimension:
+    """Estimate D in ``C(r) ∝ r^D``, where C is the share of pairs of states within r.
+
+    Pairs of coincident points are left out, as a point's pair with itself is.
+
+    Parameters
+    ----------
+    points : array_like of shape (n, d), or a list of them
+    quantiles : (float, float), optional
+        Fit between these shares of the pairs, straight or not. By default the fit takes the
+        widest straight stretch of the curve.
+    max_rows : int or None
+        Size of the random subsample. Time grows with its square, and memory linearly.
+    theiler : int, optional
+        Leave out the pairs this close in time. By default chosen from the data.
+    seed : int
+        Picks the subsample.
+
+    Returns
+    -------
+    CorrelationDimension
+
+    References
+    ----------
+    Grassberger and Procaccia, Phys. Rev. Lett. 50, 346 (1983).
+
+    Examples
+    --------
+    >>> print(correlation_dimension(fnnfast.datasets.lorenz(5000).states))
+    """
+    if quantiles is not None and (len(quantiles) != 2 or not 0 < quantiles[0] < quantiles[1] <= 1):
+        raise ValueError(f"quantiles must be (low, high), 0 < low < high <= 1, not {quantiles}")
+    recording = Recording.of(points, "points")
+    whole = recording.complete
+    cloud, theiler = normalized(recording, whole), theiler_window(theiler, recording)
+    rows = sample_rows(len(cloud), max_rows, seed)
+    pairs = Pairs(cloud[rows], recording.times[whole][rows], theiler)
+    widest = np.abs(cloud).argmax() % cloud.shape[1]
+    unit = np.ptp(recording.samples[whole, widest]) / np.ptp(cloud[:, widest])
+
+    fitted: slice | None = slice(None)
+    if quantiles is None:
+        lowest = min(2 * LEAST_PAIRS / len(rows) ** 2, LAST_SHARES[0])
+        radii, counts, total = pairs.curve(lowest, LAST_SHARES[1])
+        sums = counts / max(total, 1)
+        fitted = _straight_stretch(radii, counts, sums)
+    else:
+        radii, sums = pairs.between(quantiles, "points")
+    if fitted is None:
+        return CorrelationDimension(None, None, None, unit * radii, sums, theiler)
+    dimension = slope(radii[fitted], sums[fitted])
+    margin = _margin(pairs, radii[fitted], sums[fitted])
+    low, high = (unit * radii[fitted][[0, -1]]).tolist()
+    interval = max(dimension - margin, 0), dimension + margin
+    return CorrelationDimension(dimension, interval, (low, high), unit * radii, sums, theiler)
+
+
+def _straight_stretch(radii: Array, counts: Indices, sums: Array) -> slice | None:
+    """Return the widest stretch whose thirds have the same slope, to within their noise."""
+    first, last = np.triu_indices(len(radii), 5)
+    allowed = (counts[first] >= LEAST_PAIRS) & (counts[last] >= LEAST_GROWTH * counts[first])
+    allowed &= (sums[last] >= LAST_SHARES[0]) & (sums[last] <= LAST_SHARES[1])
+    allowed &= radii[last] >= LEAST_RADIUS_RATIO * radii[first]
+    first, last = first[allowed], last[allowed]
+    knots = np.linspace(first, last, 4).round().astype(int)
+    rises, runs = (np.diff(np.log(values[knots]), axis=0) for values in (counts, radii))
+    overall = rises.sum(axis=0) / runs.sum(axis=0)
+    noise = counts[knots[:-1]] ** -0.5 / runs
+    straight = (abs(rises / runs - overall) <= np.hypot(STRAIGHT * overall, noise)).all(axis=0)
+    if not straight.any():
+        return None
+    best = np.argmax(straight * (last - first))
+    return slice(first[best], last[best] + 1)
+
+
+def _margin(pairs: Pairs, radii: Array, sums: Array) -> float:
+    """Combine the slope's spread over parts of the series with its change over the range."""
+    slopes = []
+    for part in np.array_split(np.arange(len(pairs.times)), _PARTS):
+        counts, _ = Pairs(pairs.cloud[part], pairs.times[part], pairs.theiler).count(radii)
+        slopes.append(slope(radii, counts + 0.5))
+    half = len(radii) // 2
+    bend = slope(radii[: half + 1], sums[: half + 1]) - slope(radii[half:], sums[half:])
+    return float(np.hypot(2 * np.std(slopes, ddof=1) / np.sqrt(_PARTS), bend))
