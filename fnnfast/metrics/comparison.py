@@ -20,7 +20,7 @@ def compare(
     *,
     scores: Iterable[str] | None = None,
     horizon: int = 20,
-    theiler: int = 0,
+    theiler: int | None = None,
     seed: int = 0,
 ) -> dict[str, float]:
     """Score an embedding against the true states, row for row.
@@ -31,8 +31,10 @@ def compare(
     embedding : array_like of shape (n, L)
     scores : iterable of str, optional
         The keys to compute; by default all.
-    horizon, theiler : int
+    horizon : int
         For :func:`simplex_score`.
+    theiler : int, optional
+        Rows this close in time are not neighbours. By default chosen from the truth.
     seed : int
         Picks the rows of the scores that subsample.
 
@@ -44,11 +46,11 @@ def compare(
     """
     scorers: dict[str, Callable[[ArrayLike, ArrayLike], float]] = {
         "simp": partial(simplex_score, horizon=horizon, theiler=theiler),
-        "corr": partial(correlation_score, seed=seed),
+        "corr": partial(correlation_score, theiler=theiler, seed=seed),
         "homol": partial(homology_score, seed=seed),
         "proc": procrustes_score,
         "dtw": dtw_score,
-        "nn": partial(neighbor_score, seed=seed),
+        "nn": partial(neighbor_score, theiler=theiler, seed=seed),
         "dim": dimension_score,
     }
     keys = [scores] if isinstance(scores, str) else list(scorers if scores is None else scores)

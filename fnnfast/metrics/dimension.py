@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .clouds import Array, as_clouds, pad_to_one_width
+from .clouds import Array, as_clouds
 
 
 def dimension_score(truth: ArrayLike, embedding: ArrayLike) -> float:
@@ -22,7 +22,7 @@ def dimension_score(truth: ArrayLike, embedding: ArrayLike) -> float:
     float
         At most 1; negative when many surplus units are active.
     """
-    u, v = map(_variance_profile, pad_to_one_width(*as_clouds(truth, embedding)))
+    u, v = map(_variance_profile, as_clouds(truth, embedding).padded())
     return float(1 - np.sum((u - v) ** 2) / np.sum(u**2))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .clouds import row_count
+from .clouds import as_clouds, row_count
 from .procrustes import aligned_clouds
 
 
@@ -25,7 +25,7 @@ def dtw_score(truth: ArrayLike, embedding: ArrayLike, *, max_rows: int | None = 
     """
     from dtaidistance import dtw_ndim
 
-    clouds = aligned_clouds(truth, embedding)
+    clouds = aligned_clouds(as_clouds(truth, embedding))
     y, aligned = (cloud[: row_count(len(cloud), max_rows)] for cloud in clouds)
     baseline = np.linalg.norm(y, axis=1).sum()
     if baseline == 0:

@@ -3,29 +3,33 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..series.checks import check_count
-from .clouds import Array, as_cloud, as_clouds, sample_rows
+from fnnfast._checks import check_count
 
-MAX_ROWS = 2000
+from .clouds import Array, as_clouds, sample_rows
+
+LANDMARKS = 300
+MAX_LANDMARKS = 2000
+_CANDIDATES = 5000
 # Ripser works in float32, so a shorter-lived loop is rounding.
 _MIN_LIFETIME = 1e-5
 
 
 def homology_score(
-    truth: ArrayLike, embedding: ArrayLike, *, max_rows: int = 400, seed: int = 0
+    truth: ArrayLike, embedding: ArrayLike, *, max_rows: int = LANDMARKS, seed: int = 0
 ) -> float:
     """Score ``1 - W(Y, Z) / W(Y, no loops)``, W the Wasserstein distance of H₁ diagrams.
 
-    The score is noisy: compare means over several seeds.
+    Each cloud is reduced to evenly spread landmarks, since the chance holes of a random
+    subsample would outweigh the attractor's own.
 
     Parameters
     ----------
     truth : array_like of shape (n, d)
     embedding : array_like of shape (n, L)
     max_rows : int
-        Size of the random subsample, at most 2000: the cost is up to cubic in it.
+        The number of landmarks, at most 2000: the cost is up to cubic in it.
     seed : int
-        Picks the subsample.
+        Picks the 5000 rows of a longer series that the landmarks are chosen from.
 
     Returns
     -------
@@ -33,19 +37,18 @@ def homology_score(
         At most 1. If the truth has no loops, 1 when the embedding has none either,
         and otherwise 0.
     """
-    return diagram_score(*(loop_diagram(c, max_rows, seed) for c in as_clouds(truth, embedding)))
+    y, z, *_ = as_clouds(truth, embedding)
+    return diagram_score(loop_diagram(y, max_rows, seed), loop_diagram(z, max_rows, seed))
 
 
-def loop_diagram(points: ArrayLike, max_rows: int = 400, seed: int = 0) -> Array:
-    """Return the birth and death of each loop of a cloud scaled to total variance 1."""
+def loop_diagram(cloud: Array, max_rows: int = LANDMARKS, seed: int = 0) -> Array:
+    """Return the birth and death of each loop of a centred cloud of total variance 1."""
     from ripser import ripser
     from scipy.spatial.distance import cdist
 
-    if check_count(max_rows, "max_rows") > MAX_ROWS:
-        raise ValueError(f"max_rows must be at most {MAX_ROWS} for homology, not {max_rows}")
-    cloud = as_cloud(points, "points")
-    cloud = cloud[sample_rows(len(cloud), max_rows, seed)]
-    diagram = ripser(cdist(cloud, cloud), maxdim=1, distance_matrix=True)["dgms"][1]
+    count = check_count(max_rows, "max_rows", maximum=MAX_LANDMARKS)
+    landmarks = _farthest_points(cloud[sample_rows(len(cloud), _CANDIDATES, seed)], count)
+    diagram = ripser(cdist(landmarks, landmarks), maxdim=1, distance_matrix=True)["dgms"][1]
     return diagram[diagram[:, 1] - diagram[:, 0] > _MIN_LIFETIME]
 
 
@@ -56,3 +59,13 @@ def diagram_score(true_loops: Array, loops: Array) -> float:
     if not len(true_loops):
         return float(not len(loops))
     return float(1 - wasserstein(true_loops, loops) / wasserstein(true_loops, np.empty((0, 2))))
+
+
+def _farthest_points(cloud: Array, count: int) -> Array:
+    """Start at the outermost row, and keep adding the one farthest from all those picked."""
+    norms, columns = np.square(cloud).sum(axis=1), np.ascontiguousarray(-2 * cloud.T)
+    picked, gaps = [norms.argmax()], np.full(len(cloud), np.inf)
+    while len(picked) < min(count, len(cloud)):
+        np.minimum(gaps, cloud[picked[-1]] @ columns + norms + norms[picked[-1]], out=gaps)
+        picked.append(gaps.argmax())
+    return cloud[picked]

@@ -1,10 +1,11 @@
 """S_proc: how close do the clouds come under rotation, reflection and scaling?"""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..series.checks import as_series
-from .clouds import Array, as_clouds, pad_to_one_width
+from .clouds import Array, Clouds, as_clouds
 
 
 def procrustes_score(truth: ArrayLike, embedding: ArrayLike) -> float:
@@ -20,11 +21,11 @@ def procrustes_score(truth: ArrayLike, embedding: ArrayLike) -> float:
     float
         From 0 (unrelated) to 1 (the same shape).
     """
-    y, aligned = aligned_clouds(truth, embedding)
+    y, aligned = aligned_clouds(as_clouds(truth, embedding))
     return float(1 - np.linalg.norm(aligned - y) / np.linalg.norm(y))
 
 
-def procrustes_align(truth: ArrayLike, embedding: ArrayLike) -> Array:
+def procrustes_align(truth: ArrayLike, embedding: ArrayLike) -> Any:
     """Move, turn, mirror and scale an embedding onto the truth, by least squares.
 
     Parameters
@@ -34,18 +35,22 @@ def procrustes_align(truth: ArrayLike, embedding: ArrayLike) -> Array:
 
     Returns
     -------
-    ndarray of shape (n, max(d, L))
-        The first d columns are in the truth's coordinates and units.
+    ndarray of shape (n, max(d, L)), or a list of them
+        The first d columns are in the truth's coordinates and units. A row that is missing
+        from either input is NaN.
     """
-    target = as_series(truth, "truth")
-    _, aligned = aligned_clouds(target, embedding)
-    aligned *= np.sqrt(target.var(axis=0).sum())
-    aligned[:, : target.shape[1]] += target.mean(axis=0)
-    return aligned
+    clouds = as_clouds(truth, embedding)
+    recording, (_, aligned) = clouds.recording, aligned_clouds(clouds)
+    rows = np.searchsorted(recording.times, clouds.times)
+    target = recording.samples[rows]
+    result = np.full((len(recording), aligned.shape[1]), np.nan)
+    result[rows] = aligned * np.sqrt(target.var(axis=0).sum())
+    result[:, : recording.channels] += target.mean(axis=0)
+    return recording.per_trial(result)
 
 
-def aligned_clouds(truth: ArrayLike, embedding: ArrayLike) -> tuple[Array, Array]:
+def aligned_clouds(clouds: Clouds) -> tuple[Array, Array]:
     """Return the scaled, padded truth Y and the embedding's best fit to it, ``r Z P``."""
-    y, z = pad_to_one_width(*as_clouds(truth, embedding))
+    y, z = clouds.padded()
     left, singular_values, right = np.linalg.svd(z.T @ y / len(y))
     return y, z @ (singular_values.sum() * left @ right)

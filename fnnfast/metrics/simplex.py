@@ -1,44 +1,30 @@
 """S_simp: do neighbours in the embedding share a future? (Sugihara and May, 1990)"""
 
-from collections.abc import Iterator, Sequence
-from typing import overload
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..series.checks import check_count
-from .clouds import BLOCK_PAIRS, Array, as_clouds
+from fnnfast._checks import check_count
+from fnnfast.neighbors import Library
+from fnnfast.series.recording import Recording
 
-Indices = NDArray[np.intp]
-Horizons = Sequence[int] | NDArray[np.integer]
+from .clouds import normalized, paired, theiler_window
+
+Horizons = int | Sequence[int] | NDArray[np.integer]
+
+_NEIGHBORS_AT_A_TIME = 2**18
 
 
-@overload
 def simplex_score(
     truth: ArrayLike,
     embedding: ArrayLike,
-    horizon: int = ...,
-    *,
-    neighbors: int | None = ...,
-    theiler: int = ...,
-) -> float: ...
-@overload
-def simplex_score(
-    truth: ArrayLike,
-    embedding: ArrayLike,
-    horizon: Horizons,
-    *,
-    neighbors: int | None = ...,
-    theiler: int = ...,
-) -> Array: ...
-def simplex_score(
-    truth: ArrayLike,
-    embedding: ArrayLike,
-    horizon: int | Horizons = 20,
+    horizon: Horizons = 20,
     *,
     neighbors: int | None = None,
-    theiler: int = 0,
-) -> float | Array:
+    theiler: int | None = None,
+) -> Any:
     """Score forecasts of the truth made from each row's neighbours in the embedding.
 
     Row ``i + horizon`` of the truth is forecast by the centroid of its rows
@@ -53,115 +39,81 @@ def simplex_score(
         Rows ahead. Several horizons share one search, over the rows that the
         longest one leaves.
     neighbors : int, optional
-        By default L + 1, the corners of a simplex.
-    theiler : int
-        Rows within this many steps of i are not its neighbours.
+        By default the corners of a simplex: one more than the columns that vary.
+    theiler : int, optional
+        Rows within this many steps of i are not its neighbours. By default chosen from the
+        truth, and at least the longest horizon, so that none lies on the stretch to forecast.
 
     Returns
     -------
     float, or ndarray with one score per horizon
         At most 1; 0 is no better than forecasting the mean.
     """
-    return _skill(*as_clouds(truth, embedding), horizon, neighbors, theiler)
+    return _skill(*paired(truth, embedding), horizon, neighbors, theiler)
 
 
-@overload
 def forecast_skill(
-    series: ArrayLike,
-    embedding: ArrayLike,
-    horizon: int = ...,
-    *,
-    neighbors: int | None = ...,
-    theiler: int | None = ...,
-) -> float: ...
-@overload
-def forecast_skill(
-    series: ArrayLike,
-    embedding: ArrayLike,
-    horizon: Horizons,
-    *,
-    neighbors: int | None = ...,
-    theiler: int | None = ...,
-) -> Array: ...
-def forecast_skill(
-    series: ArrayLike,
-    embedding: ArrayLike,
-    horizon: int | Horizons = 20,
+    series: Any,
+    embedding: Any,
+    horizon: Horizons = 20,
     *,
     neighbors: int | None = None,
     theiler: int | None = None,
-) -> float | Array:
+) -> Any:
     """Score forecasts of the observed series itself, for data with no ground truth.
 
-    This is :func:`simplex_score` with each channel of ``series`` standardised,
-    and with a Theiler window by default.
+    This is :func:`simplex_score` with each channel of ``series`` standardised.
 
     Parameters
     ----------
     series : array_like of shape (n,) or (n, channels)
-        Row for row with the embedding. If a row's window reaches ``horizon`` or
-        more samples past that row, it already holds the answer.
+        Row for row with the embedding: the last sample of each row's window.
     embedding : array_like of shape (n, L)
-    horizon, neighbors
+    horizon, neighbors, theiler
         As in :func:`simplex_score`.
-    theiler : int, optional
-        By default the longest horizon, so that no neighbour lies on the stretch
-        that is being forecast.
 
     Returns
     -------
     float, or ndarray with one score per horizon
+
+    Examples
+    --------
+    >>> forecast_skill(x[model.offset_ :], model.transform(x), horizon=10)
     """
-    y, z = as_clouds(series, embedding, "series")
-    spread = y.std(axis=0)
-    return _skill(y[:, spread > 0] / spread[spread > 0], z, horizon, neighbors, theiler)
+    y, z = paired(series, embedding, "series")
+    return _skill(y.standardized(), z, horizon, neighbors, theiler)
 
 
 def _skill(
-    y: Array,
-    z: Array,
-    horizon: int | Horizons,
-    neighbors: int | None,
-    theiler: int | None,
-) -> float | Array:
+    y: Recording, z: Recording, horizon: Horizons, neighbors: int | None, theiler: int | None
+) -> Any:
     horizons = [check_count(h, "horizon", 0) for h in np.ravel(horizon).tolist()]
     if not horizons:
         raise ValueError("horizon is empty")
     longest = max(horizons)
-    k = z.shape[1] + 1 if neighbors is None else check_count(neighbors, "neighbors")
-    theiler = longest if theiler is None else check_count(theiler, "theiler", 0)
-    if len(z) < (needed := longest + k + 2 * theiler + 1):
+    targets, cloud = normalized(y, y.complete), normalized(z, z.complete)
+    varying = int(cloud.any(axis=0).sum())
+    k = varying + 1 if neighbors is None else check_count(neighbors, "neighbors")
+    theiler = max(theiler_window(theiler, y), longest if theiler is None else 0)
+
+    # For each horizon, the row of `targets` that follows each row of the cloud.
+    positions = np.flatnonzero(z.complete)
+    target_at = np.r_[np.where(y.complete, y.complete.cumsum() - 1, -1), -1]
+    futures = np.array([target_at[y.moved(positions, h)] for h in horizons])
+    usable = (futures >= 0).all(axis=0)
+    futures, times = futures[:, usable], z.times[positions[usable]]
+    too_close = times.searchsorted(times + theiler, "right") - times.searchsorted(times - theiler)
+    if len(times) - too_close.max(initial=0) < k:
         raise ValueError(
-            f"too few rows: {len(z)}, but horizon {longest} with {k} neighbours and a "
-            f"Theiler window of {theiler} needs {needed}"
+            f"too few rows: {len(positions)}, but horizon {longest} with {k} neighbours and a "
+            f"Theiler window of {theiler} needs {longest + k + 2 * theiler + 1} in a row"
         )
-    usable = len(z) - longest
-    errors = np.zeros(len(horizons))
-    for rows, nearest in _neighbors(z[:usable], k, theiler):
-        errors += [np.sum((y[h:][nearest].mean(axis=1) - y[h:][rows]) ** 2) for h in horizons]
-    skill = 1 - errors / usable / y.var(axis=0).sum()
+
+    library, errors = Library(cloud[usable], times, theiler), np.zeros(len(horizons))
+    for rows in np.array_split(np.arange(len(times)), 1 + len(times) * k // _NEIGHBORS_AT_A_TIME):
+        nearest = library.nearest(k, rows)[1].T
+        for i, future in enumerate(futures):
+            guess = targets.take(future.take(nearest), axis=0).mean(axis=0)
+            errors[i] += np.square(guess - targets[future[rows]]).sum()
+    skill = 1 - errors / len(times)
     return skill if np.ndim(horizon) else float(skill[0])
-
-
-def _neighbors(z: Array, k: int, theiler: int) -> Iterator[tuple[Indices, Indices]]:
-    """Yield blocks of rows with their k nearest neighbours outside the Theiler window."""
-    from scipy.spatial import KDTree
-
-    tree = KDTree(z, leafsize=32, balanced_tree=False)
-    pending = tree.indices  # in tree order, so that successive queries touch the same leaves
-    always_enough = k + 2 * theiler + 1
-    width = min(2 * k + 1, always_enough)
-    # Few rows have many neighbours inside the window, so only those get a wider search.
-    while len(pending):
-        short = []
-        for rows in np.array_split(pending, 1 + len(pending) * width // BLOCK_PAIRS):
-            found = tree.query(z[rows], width)[1]
-            allowed = np.abs(found - rows[:, None]) > theiler
-            count = allowed.cumsum(axis=1)
-            done = count[:, -1] >= k
-            yield (
-                rows[done],
-                found[allowed & (count <= k) & done[:, None]].reshape(-1, k),
-            )
-            short.append(rows[~done])
-        pending, width = np.concatenate(short), min(3 * width, always_enough)
