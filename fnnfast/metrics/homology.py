@@ -9,9 +9,8 @@ from .clouds import Array, as_clouds, sample_rows
 
 LANDMARKS = 300
 MAX_LANDMARKS = 2000
-_CANDIDATES = 5000
-# Ripser works in float32, so a shorter-lived loop is rounding.
-_MIN_LIFETIME = 1e-5
+_CANDIDATES = 10_000
+SMALLEST_SCALE = 0.25  # of the cloud's radius. Finer loops are mostly gaps between landmarks.
 
 
 def homology_score(
@@ -19,8 +18,8 @@ def homology_score(
 ) -> float:
     """Score ``1 - W(Y, Z) / W(Y, no loops)``, W the Wasserstein distance of H₁ diagrams.
 
-    Each cloud is reduced to evenly spread landmarks, since the chance holes of a random
-    subsample would outweigh the attractor's own.
+    Each cloud is reduced to evenly spread landmarks, and loops are followed from a quarter of
+    its radius up. Otherwise chance holes in the sample would outweigh the attractor's own.
 
     Parameters
     ----------
@@ -29,7 +28,7 @@ def homology_score(
     max_rows : int
         The number of landmarks, at most 2000: the cost is up to cubic in it.
     seed : int
-        Picks the 5000 rows of a longer series that the landmarks are chosen from.
+        Picks the 10,000 rows of a longer series that the landmarks are chosen from.
 
     Returns
     -------
@@ -49,7 +48,7 @@ def loop_diagram(cloud: Array, max_rows: int = LANDMARKS, seed: int = 0) -> Arra
     count = check_count(max_rows, "max_rows", maximum=MAX_LANDMARKS)
     landmarks = _farthest_points(cloud[sample_rows(len(cloud), _CANDIDATES, seed)], count)
     diagram = ripser(cdist(landmarks, landmarks), maxdim=1, distance_matrix=True)["dgms"][1]
-    return diagram[diagram[:, 1] - diagram[:, 0] > _MIN_LIFETIME]
+    return diagram[diagram[:, 1] > SMALLEST_SCALE].clip(min=SMALLEST_SCALE)
 
 
 def diagram_score(true_loops: Array, loops: Array) -> float:

@@ -115,9 +115,6 @@ def check_lengths(trajectories: list[Series], needed: int, name: str = "x") -> N
             )
 
 
-is_trajectory_list = is_trial_list
-
-
 def _has_length(item: Any) -> bool:
     return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
 

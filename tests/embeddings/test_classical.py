@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA, KernelPCA
 
 from fnnfast import DelayEmbedding, ETDEmbedding, ICAEmbedding, TICAEmbedding, datasets
-from fnnfast.embeddings import base
+from fnnfast.series import windows
 
 
 def hankel(x):
@@ -18,7 +18,7 @@ def assert_equal_up_to_sign(z, expected):
 
 
 def test_etd_is_pca_of_the_windows(x, monkeypatch):
-    monkeypatch.setattr(base, "ROWS_PER_CHUNK", 100)
+    monkeypatch.setattr(windows, "ROWS_PER_CHUNK", 100)
     model, pca = ETDEmbedding(4), PCA(4)
     z, expected = model.fit_transform(x), pca.fit_transform(hankel(x))
     assert_equal_up_to_sign(z, expected)
@@ -32,14 +32,14 @@ def test_kernel_etd_with_all_landmarks_is_kernel_pca(x):
     z = model.fit_transform(x)
     assert_equal_up_to_sign(z, KernelPCA(4, kernel="rbf").fit_transform(hankel(x)))
     design = np.c_[z, np.ones(len(z))]
-    assert_allclose(model.inverse_transform(z), design @ np.linalg.lstsq(design, x[:191])[0])
+    assert_allclose(model.inverse_transform(z), design @ np.linalg.lstsq(design, x[9:])[0])
 
 
 def test_sparse_etd_drops_taps_and_keeps_the_signal(x):
     model = ETDEmbedding(4, sparse=True)
     restored = model.inverse_transform(model.fit_transform(x))
     assert (model.components_ == 0).mean() > 0.25
-    assert np.corrcoef(restored, x[:591])[0, 1] > 0.98
+    assert np.corrcoef(restored, x[9:])[0, 1] > 0.98
 
 
 def test_tica_agrees_with_deeptime(x):
@@ -66,7 +66,7 @@ def test_a_sine_has_too_low_a_rank_for_three_components(kind):
         z = model.fit_transform(x)
     assert model.n_active_ == 2
     assert not z[:, 2].any()
-    assert_allclose(model.inverse_transform(z), x[:991], atol=1e-9)
+    assert_allclose(model.inverse_transform(z), x[9:], atol=1e-9)
 
 
 def test_delay_embedding_finds_its_own_settings():

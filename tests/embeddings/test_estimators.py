@@ -10,12 +10,12 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fnnfast import DelayEmbedding, ETDEmbedding, MLPEmbedding
-from fnnfast.embeddings import base
+from fnnfast import DelayEmbedding, ETDEmbedding, FNNEmbedding, MLPEmbedding
+from fnnfast.embeddings import Embedding, base
+from fnnfast.series.windows import Taps
 
 pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded", "ignore:FastICA")
 
@@ -47,15 +47,67 @@ def test_a_fit_sees_no_window_across_two_trajectories():
         ETDEmbedding(2).fit([np.zeros(30), np.ones(30)])
 
 
-def test_a_short_trajectory_is_named(x):
-    with pytest.raises(ValueError, match=r"x\[1\] .* 5 samples.* at least 10"):
-        MLPEmbedding(time_window=10).fit([x[:100], x[:5]])
+def test_a_short_trial_gives_no_rows_and_is_an_error_only_if_all_are(estimator, x):
+    z = estimator.fit_transform([x[:5], x, x[:0]])
+    assert [len(piece) for piece in z] == [0, len(x) - estimator.offset_, 0]
+    assert [len(piece) for piece in estimator.inverse_transform(z)] == [len(piece) for piece in z]
+    with pytest.raises(ValueError, match=r"longest trial has 5 samples.* at least"):
+        estimator.fit([x[:4], x[:5]])
+
+
+def test_a_row_describes_its_last_sample_and_ignores_the_future(estimator, x):
+    z, changed = estimator.fit_transform(x), x + (np.arange(len(x)) >= 400)
+    differs = (estimator.transform(changed) != z).any(axis=1)
+    assert differs.argmax() + estimator.offset_ == 400
+
+
+def test_gaps_give_nan_rows_and_leave_the_others_alone(estimator, x):
+    gappy = np.where((np.arange(len(x)) // 20) == 15, np.nan, x)
+    z, clean = estimator.fit_transform(gappy), estimator.transform(x)
+    ends = np.arange(len(z)) + estimator.offset_
+    untouched = (ends < 300) | (ends >= 320 + estimator.offset_)
+    assert_array_equal(z[untouched], clean[untouched])
+    assert np.isnan(z[(ends >= 310) & (ends < 320)]).all()
+    assert_array_equal(np.isnan(estimator.inverse_transform(z)), np.isnan(z[:, 0]))
+
+
+def test_a_gap_fits_as_the_two_trials_around_it(x):
+    gappy = ETDEmbedding(3).fit(np.r_[x[:300], np.nan, x[300:]])
+    assert_allclose(gappy.components_, ETDEmbedding(3).fit([x[300:], x[:300]]).components_)
+
+
+@pytest.mark.parametrize(
+    ("model", "channels", "message"),
+    [
+        (DelayEmbedding(), 1000, "1000 channels holds more than 4096 values"),
+        (FNNEmbedding(), 1000, "1000 channels holds more than 4096 values"),
+        (MLPEmbedding(5000, n_steps=10**9), 1, "n_latent must be at most 4096"),
+    ],
+)
+def test_sizes_past_the_limits_are_refused_before_any_work(model, channels, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(np.random.default_rng(0).normal(size=(1200, channels)))
+
+
+def test_a_new_estimator_needs_three_methods(x):
+    class Slope(Embedding):
+        def choose_taps(self, recording):
+            return Taps.even(2, lag=3)
+
+        def to_latent(self, rows):
+            return rows @ [[0, -1], [1, 1]]
+
+        def from_latent(self, latent):
+            return latent @ [[1, 1], [-1, 0]]
+
+    model = Slope().fit(x)
+    assert_allclose(model.inverse_transform(model.transform(x)), x[3:])
 
 
 def test_bad_series_are_refused(estimator, x):
     for bad, message in [
         (np.ones((3, 125000)), "time runs down the rows"),
-        (np.where(np.arange(600) == 41, np.nan, x), "NaN at row 41"),
+        (np.where(np.arange(600) % 200 < 5, x, np.nan), "too many gaps"),
         ([x, np.r_[x, np.inf]], r"x\[1\] has inf at row 600"),
         (np.full(600, 0.1), "constant"),
         (x[:5], "too short"),
@@ -129,12 +181,11 @@ def test_estimators_work_in_pipelines_and_pickles(estimator, x):
     assert_array_equal(pickle.loads(pickle.dumps(pipeline)).transform(x[:, None]), z)
 
 
-def test_a_failed_fit_leaves_no_stale_model(estimator, x):
-    estimator.fit(x)
+def test_a_failed_fit_keeps_the_earlier_model(estimator, x):
+    z = estimator.fit_transform(x)
     with pytest.raises(ValueError, match="too short"):
-        estimator.fit(x[:4])
-    with pytest.raises(NotFittedError):
-        estimator.transform(x)
+        estimator.fit(np.c_[x, x][:4] + 7)
+    assert_array_equal(estimator.transform(x), z)
 
 
 def test_chunk_size_does_not_matter(estimator, x, monkeypatch):

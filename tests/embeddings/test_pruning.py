@@ -7,6 +7,8 @@ import fnnfast
 from fnnfast import FNNEmbedding, training
 from fnnfast.embeddings import fnn
 from fnnfast.embeddings.pruning import Judge
+from fnnfast.series.recording import Recording
+from fnnfast.series.windows import Taps, Windows
 
 PHASE = 0.1 * np.arange(4000) * 2**0.5
 
@@ -48,9 +50,8 @@ def test_noisy_chaos_keeps_its_third_unit():
     ("shadow", "as_good"), [([0, 1], True), ([1, 2], False)], ids=["circle", "figure-eight"]
 )
 def test_the_judge_accepts_only_a_shadow_that_does_not_cross_itself(shadow, as_good):
-    source = training.WindowSource(
-        [noisy(np.cos(PHASE), 0.01)[:, None]], 20, 1, 10, torch.device("cpu")
-    )
+    windows = Windows(Recording.of(noisy(np.cos(PHASE), 0.01)), Taps.even(20)).followed(10)
+    source = training.WindowSource(windows, 10, torch.device("cpu"))
     judge = Judge(source)
     phase = torch.from_numpy(PHASE)[judge._times]
     saddle = torch.stack([phase.cos(), phase.sin(), (2 * phase).sin()], 1)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import fnnfast
 from fnnfast.embeddings import storage
 
 pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded", "ignore:FastICA")
+FORMAT_1 = Path(__file__).with_name("format-1")
 
 
 @pytest.fixture
@@ -24,7 +27,7 @@ def test_a_loaded_model_is_the_saved_one(estimator, x, path):
     estimator.save(path)
     loaded = fnnfast.load(path, device="cpu")
     assert loaded.get_params() == estimator.get_params()
-    assert_equal(loaded._fitted_state(), estimator._fitted_state())
+    assert_equal(loaded.fitted_state(), estimator.fitted_state())
     assert_array_equal(loaded.transform(x), z)
     assert_array_equal(loaded.inverse_transform(z), estimator.inverse_transform(z))
 
@@ -58,12 +61,46 @@ def test_own_modules_are_passed_to_load(x, path):
         fnnfast.load(path, **modules(3))
 
 
-def test_a_file_of_format_1_still_loads():
-    model = fnnfast.load(Path(__file__).with_name("mlp-format-1.safetensors"))
-    x = np.sin(np.arange(100) / 4)
-    z = model.transform(x)
-    assert_allclose(z[0], [-1.34806, -0.03624], atol=1e-4)
-    assert_allclose(model.inverse_transform(z), x[:91], atol=0.25)
+@pytest.mark.parametrize("file", sorted(FORMAT_1.glob("*.safetensors")), ids=lambda f: f.stem)
+def test_a_file_of_format_1_gives_the_embedding_that_it_gave(file, path):
+    t = np.arange(400)
+    x = np.c_[np.sin(t / 4) + 0.3 * np.sin(t / 1.7), np.cos(t / 9) ** 3]
+    own = {"encoder": nn.Linear(8, 2), "decoder": nn.Linear(2, 8)}
+    modules, expected = (
+        own if file.stem == "Autoencoder" else {},
+        np.load(FORMAT_1 / "expected.npz"),
+    )
+    fnnfast.load(file, "cpu", **modules).save(path)
+    for model in (fnnfast.load(source, "cpu", **modules) for source in (file, path)):
+        z = model.transform(x)
+        assert len(z) == len(x) - model.offset_
+        assert_allclose(z[-5:], expected[file.stem], atol=1e-5)
+        assert_allclose(model.decode(z[-5:]), expected[f"{file.stem} decoded"], atol=1e-5)
+    assert np.isfinite(model.fit_transform(x)).all()
+
+
+def test_a_model_fitted_with_a_generator_repeats_its_fit_once_loaded(mlp, x, path):
+    z = mlp.set_params(random_state=np.random.RandomState(5)).fit_transform(x)
+    mlp.save(path)
+    assert_array_equal(fnnfast.load(path, "cpu").fit_transform(x), z)
+
+
+def test_sizes_that_the_weights_do_not_bear_out_are_refused_unbuilt(mlp, x, path):
+    mlp.fit(x).save(path)
+    saved = storage.read(path)
+    storage.write(saved._replace(params=saved.params | {"width": 10**7}), path)  # 400 TB a layer
+    with pytest.raises(ValueError, match="do not fit"):
+        fnnfast.load(path)
+
+
+def test_saving_keeps_a_files_mode_and_clears_what_a_killed_save_left(mlp, x, path):
+    path.touch(0o600)
+    crash = "import os, sys, fnnfast._files as f\nwith f.atomic_path(sys.argv[1]): os._exit(1)"
+    subprocess.run([sys.executable, "-c", crash, path], check=False)
+    assert len(list(path.parent.iterdir())) == 2
+    mlp.fit(x).save(path)
+    assert list(path.parent.iterdir()) == [path]
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 def test_the_file_holds_no_device(mlp, x, path):
@@ -78,7 +115,7 @@ def test_the_file_holds_no_device(mlp, x, path):
         lambda data: b"",
         lambda data: data[:-10],
         lambda data: data[:-1] + bytes([data[-1] ^ 1]),
-        lambda data: data.replace(b'lag_\\": 1', b'lag_\\": 2'),
+        lambda data: data.replace(b'lag\\": 1', b'lag\\": 2'),
     ],
 )
 def test_a_damaged_file_is_refused(mlp, x, path, damage):
@@ -88,16 +125,15 @@ def test_a_damaged_file_is_refused(mlp, x, path, damage):
         fnnfast.load(path)
 
 
-def test_missing_foreign_and_newer_files_are_refused(mlp, x, path, monkeypatch):
+def test_missing_foreign_and_newer_files_are_refused(mlp, x, path):
     with pytest.raises(FileNotFoundError, match="no model file"):
         fnnfast.load(path)
     save_file({"weight": np.ones(3)}, path)
     with pytest.raises(ValueError, match="not a model saved by fnnfast"):
         fnnfast.load(path)
-    with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT_VERSION", 2)
-        mlp.fit(x).save(path)
-    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+    mlp.fit(x).save(path)
+    storage.write(storage.read(path)._replace(version=99), path)
+    with pytest.raises(ValueError, match=r"version 99.*upgrade"):
         fnnfast.load(path)
 
 

@@ -126,7 +126,8 @@ def test_validation_error_is_that_of_the_held_out_series(mlp, x):
 
 def test_early_stopping_keeps_the_best_weights(mlp, x):
     noise = np.random.default_rng(0).normal(size=200)
-    history = mlp.set_params(n_steps=400, patience=2).fit(x, validation=noise).history_
+    mlp.set_params(n_steps=400, patience=2, latent_regularizer=None)
+    history = mlp.fit(x, validation=noise).history_
     assert history["step"][-1] < 400
     assert mlp.validation_error_ == history["validation"][-3] == history["validation"].min()
 
@@ -182,6 +183,18 @@ def test_fit_works_where_gradients_are_off(mlp, x):
     for mode in (torch.no_grad, torch.inference_mode):
         with mode():
             assert_array_equal(mlp.fit_transform(x), expected)
+
+
+def test_a_callers_autocast_block_changes_nothing(network_estimator, x):
+    expected = network_estimator.fit_transform(x)
+    with torch.autocast("cpu", torch.bfloat16):
+        assert_array_equal(network_estimator.fit_transform(x), expected)
+
+
+def test_a_plain_function_counts_as_a_penalty(x):
+    model = FNNEmbedding(3, latent_regularizer=lambda z: 1e-9 * z.var(), n_steps=5)
+    with pytest.warns(UserWarning, match="nothing unfolded"):
+        model.fit(x)
 
 
 def test_progress_bar_shows_on_request(mlp, x, capsys):

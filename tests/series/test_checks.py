@@ -1,30 +1,16 @@
 import numpy as np
-import pandas as pd
 import pytest
 import torch
 
-from fnnfast.series.checks import as_series, as_trajectories
+from fnnfast.series.recording import Recording
 
 
-@pytest.mark.parametrize(("value", "name"), [(np.nan, "NaN"), (np.inf, "inf"), (-np.inf, "inf")])
-def test_first_gap_is_located(value, name):
+@pytest.mark.parametrize("value", [np.inf, -np.inf])
+def test_first_infinity_is_located(value):
     x = np.zeros((50, 3))
     x[17, 2] = x[30, 0] = value
-    with pytest.raises(ValueError, match=f"{name} at row 17, column 2"):
-        as_series(x)
-
-
-@pytest.mark.parametrize(
-    "x",
-    [
-        [0, 1, None, 3],
-        np.ma.masked_equal([0, 1, -99, 3], -99),
-        pd.Series([0, 1, None, 3], dtype="Int64"),
-    ],
-)
-def test_missing_values_count_as_gaps(x):
-    with pytest.raises(ValueError, match="NaN at row 2"):
-        as_series(x)
+    with pytest.raises(ValueError, match="inf at row 17, column 2"):
+        Recording.of(x)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +28,7 @@ def test_missing_values_count_as_gaps(x):
 )
 def test_what_is_no_series_is_refused(x, error, message):
     with pytest.raises(error, match=message):
-        as_series(x)
+        Recording.of(x)
 
 
 @pytest.mark.parametrize(
@@ -57,9 +43,4 @@ def test_what_is_no_series_is_refused(x, error, message):
     ],
 )
 def test_lists_of_rows_and_of_trajectories_are_told_apart(x, shapes):
-    assert [series.shape for series in as_trajectories(x)] == shapes
-
-
-def test_trajectories_need_equal_channels():
-    with pytest.raises(ValueError, match=r"x\[1\] has 2 channels"):
-        as_trajectories([np.ones(9), np.ones((9, 2))])
+    assert [series.shape for series in Recording.of(x).trials] == shapes

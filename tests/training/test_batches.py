@@ -4,9 +4,19 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fnnfast.training import Sampler, WindowSource
+from fnnfast.series.recording import Recording
+from fnnfast.series.windows import Taps, Windows
+from fnnfast.training import Sampler, WindowSource, hold_out
 
 CPU = torch.device("cpu")
+
+
+def pairs(x, taps, lag, shift):
+    return Windows(Recording.of(x), Taps.even(taps, lag)).followed(shift)
+
+
+def gather_all(windows, shift):
+    return WindowSource(windows, shift, CPU).gather(torch.arange(len(windows)))[:2]
 
 
 @given(
@@ -20,8 +30,8 @@ def test_source_gives_every_window_inside_a_trajectory(taps, lag, horizon, chann
     rng = np.random.default_rng(0)
     reach = (taps + horizon - 1) * lag
     trajectories = [rng.integers(999, size=(reach + n, channels)).astype(float) for n in rows]
-    source = WindowSource(trajectories, taps, lag, horizon, CPU)
-    for gathered, shift in zip(source.gather(source.starts), (0, horizon), strict=True):
+    both = gather_all(pairs(trajectories, taps, lag, horizon * lag), horizon * lag)
+    for gathered, shift in zip(both, (0, horizon), strict=True):
         expected = [
             series[i + lag * (shift + np.arange(taps))].ravel()
             for series, n in zip(trajectories, rows, strict=True)
@@ -31,17 +41,17 @@ def test_source_gives_every_window_inside_a_trajectory(taps, lag, horizon, chann
 
 
 def test_held_out_windows_share_no_sample_with_training():
-    source = WindowSource([np.arange(200.0)[:, None]], 5, 2, 3, CPU)
-    held_out = torch.cat(source.gather(source.hold_out(0.25)))
+    parts = hold_out(pairs(np.arange(200.0), 5, 2, 6), 6, 0.25)
+    kept, held_out = (torch.cat(gather_all(part, 6)) for part in parts)
     assert held_out.max() == 199
-    assert torch.cat(source.gather(source.starts)).max() == held_out.min() - 1
+    assert kept.max() == held_out.min() - 1
 
 
 def test_noise_has_its_size_and_spares_the_targets():
-    source = WindowSource([np.arange(100.0)[:, None]], 4, 1, 0, CPU)
+    source = WindowSource(pairs(np.arange(100.0), 4, 1, 0), 0, CPU)
     sampler = Sampler(source, 50, 3, 0.5, 0.2, torch.Generator().manual_seed(0))
     inputs, targets, latent_noise, times = sampler.draw(100)
-    assert torch.equal(targets, (times[..., None] + torch.arange(4)).float())
-    assert times.unique().tolist() == list(range(97))
+    assert torch.equal(targets, (times[..., None] + torch.arange(-3, 1)).float())
+    assert times.unique().tolist() == list(range(3, 100))
     assert (inputs - targets).std().item() == pytest.approx(0.5, rel=0.03)
     assert latent_noise.std().item() == pytest.approx(0.2, rel=0.03)
