@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fnnfast import datasets, metrics
+from fnnfast import FNNEmbedding, datasets, metrics
 from fnnfast.datasets.trajectory import Array, Trajectory
 
 from .fits import Setup, Task
@@ -46,7 +46,12 @@ def read_file(folder: Path, name: str, channel: int = 0, step: int = 1) -> Traje
 def embed(estimator: Any, train: Array, test: Array, states: Array) -> tuple[Array, Array]:
     """Fit, embed the test series, and return its states and embedding row for row."""
     z = estimator.fit(train).transform(test)
-    return states[estimator.offset_ :][: len(z)], z
+    return states[paired_sample(estimator) :][: len(z)], z
+
+
+def paired_sample(estimator: Any) -> int:
+    """The sample that row 0 is scored against: the paper pairs its windows with their first."""
+    return estimator.offset_ if isinstance(estimator, FNNEmbedding) else 0
 
 
 def summarize(estimator: Any, z: Array) -> dict[str, Any]:
@@ -64,7 +69,9 @@ def score_embedding(estimator: Any, train: Array, test: Array, states: Array) ->
     truth, z = embed(estimator, train, test, states)
     scores = metrics.compare(truth, z)
     return (
-        scores | {"Q": mean_quality(scores), "offset": estimator.offset_} | summarize(estimator, z)
+        scores
+        | {"Q": mean_quality(scores), "offset": paired_sample(estimator)}
+        | summarize(estimator, z)
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fnnfast import metrics
+from fnnfast.metrics.clouds import Array, as_clouds
 from fnnfast.metrics.homology import diagram_score, loop_diagram
 
 from .attractors import aligned, attractor_task
@@ -18,13 +19,13 @@ PAPER = {"LSTM": "0.09 ± 0.05", "LSTM-FNN": "0.21 ± 0.07"}
 
 def plan(setup: Setup) -> list[Fit]:
     task = attractor_task("Lorenz", setup)
-    return [fit for model in PAPER for fit in replicates(setup, task, model, 20)]
+    return [fit for model in PAPER for fit in replicates(setup, task, model, 10)]
 
 
 def report(results: pd.DataFrame, setup: Setup) -> str:
     table = []
     for model, embeddings in results.groupby("model", sort=False)["embedding"]:
-        homology = [diagram_score(*pair) for pair in permutations(map(loop_diagram, embeddings), 2)]
+        homology = [diagram_score(*pair) for pair in permutations(map(_loops, embeddings), 2)]
         shape = [metrics.procrustes_score(*pair) for pair in permutations(embeddings, 2)]
         table.append(
             {
@@ -47,6 +48,10 @@ def report(results: pd.DataFrame, setup: Setup) -> str:
     return section(
         "Table S2 and Figure S3", note, pd.DataFrame(table), save(figure, "figure-s3", setup)
     )
+
+
+def _loops(embedding: Array) -> Array:
+    return loop_diagram(as_clouds(embedding, embedding).embedding)
 
 
 def _median(scores: list[float]) -> str:

@@ -3,17 +3,27 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+import _fnnfast
 import joblib
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+import fnnfast
 from fnnfast._files import atomic_path
+
+
+@cache
+def code_digest() -> str:
+    """Fingerprint the package, its kernels and the benchmarks, so that no stale result is used."""
+    folders = Path(fnnfast.__file__).parent, Path(__file__).parents[1]
+    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
+    return joblib.hash([file.read_bytes() for file in (*files, Path(_fnnfast.__file__))])
 
 
 @dataclass(frozen=True)
@@ -60,9 +70,9 @@ class Fit:
     labels: dict[str, Any] = field(default_factory=dict)
 
     def path(self, setup: Setup) -> Path:
-        """Name the file by the data and every setting, so that equal fits share it."""
+        """Name the file by the code, the data and every setting, so that equal fits share it."""
         settings = self.estimator and sorted(self.estimator.get_params(deep=False).items())
-        digest = joblib.hash(f"{self.task.digest} {settings}")[:12]
+        digest = joblib.hash(f"{code_digest()} {self.task.digest} {settings}")[:12]
         stem = re.sub(r"[^\w.]+", "-", f"{type(self.estimator).__name__}_{self.task.name}")
         return setup.out / "fits" / f"{stem}_{digest}.npz"
 

@@ -56,7 +56,7 @@ def _network(model: str, strength: float | None, n_latent: int, seed: int) -> An
     architecture, _, penalty = model.partition("-")
     network = _NETWORKS[architecture](n_latent, time_window=WINDOW)
     return network.set_params(
-        latent_regularizer=_penalty(penalty, strength, network._default_penalty())
+        latent_regularizer=_penalty(penalty, strength, network.default_penalty())
     )
 
 

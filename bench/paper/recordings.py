@@ -48,8 +48,7 @@ def report(results: pd.DataFrame, setup: Setup) -> str:
 
 def explore(estimator: Any, train: Array, test: Array) -> dict[str, Any]:
     z = estimator.fit(train).transform(test)
-    # Every model forecasts from its window's last sample, whichever one its rows describe.
-    skill = metrics.forecast_skill(test[-len(z) :], z, HORIZON, neighbors=11, theiler=100)
+    skill = metrics.forecast_skill(test[estimator.offset_ :], z, HORIZON, neighbors=11, theiler=100)
     return {"skill": skill, "series": test[:1000]} | summarize(estimator, z)
 
 

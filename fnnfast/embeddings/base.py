@@ -159,6 +159,7 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         draft = copy.copy(self)
         draft.__dict__ = {k: v for k, v in vars(self).items() if not storage.is_fitted_name(k)}
         recording = Recording.of(x)
+        series.check_missing_codes(recording)
         draft.mean_, draft.scale_ = recording.mean_and_scale()
         draft.n_features_in_, draft.input_ndim_ = recording.channels, 2 - recording.is_flat
         if recording.names:
@@ -193,7 +194,9 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
     def windows(self, x: Any) -> Windows:
         """Return the standardised windows that the fitted model reads from a series."""
         check_is_fitted(self)
-        return Windows(self.standardize(x), self.layout_).require(1)
+        recording = Recording.of(x)
+        series.check_missing_codes(recording)
+        return Windows(self.standardize(recording), self.layout_).require(1)
 
     def fitted_state(self) -> dict[str, Any]:
         """Return what the fit learned, as arrays and plain values."""

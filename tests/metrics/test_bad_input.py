@@ -13,8 +13,9 @@ NAMES = [name for name in metrics.__all__ if name.endswith("_score")]
     ("truth", "embedding", "message"),
     [
         (CLOUD, CLOUD[:90], "100 and 90 rows"),
-        (CLOUD, np.r_[CLOUD[:99], [[0, np.nan, 0]]], "embedding has NaN at row 99"),
+        (CLOUD, np.r_[CLOUD[:99], [[0, np.inf, 0]]], "embedding has inf at row 99"),
         (CLOUD, np.full((100, 2), 0.1), "embedding has collapsed"),
+        ([CLOUD, CLOUD], CLOUD, "2 trials, but embedding has 1"),
         (CLOUD[:2], CLOUD[:2], "too few rows"),
     ],
 )
@@ -33,8 +34,8 @@ def test_every_score_names_the_cause(name, truth, embedding, message):
         (lambda: metrics.simplex_score(CLOUD, CLOUD, -1), "horizon"),
         (lambda: metrics.simplex_score(CLOUD, CLOUD, []), "horizon"),
         (lambda: metrics.simplex_score(CLOUD, CLOUD, neighbors=0), "neighbors"),
-        (lambda: metrics.correlation_dimension(CLOUD[:10]), "too few distinct rows"),
-        (lambda: metrics.correlation_dimension(np.arange(100) % 2), "collapsed to a few points"),
+        (lambda: metrics.correlation_score(CLOUD[:10], CLOUD[:10]), "too few distinct rows"),
+        (lambda: metrics.correlation_score(CLOUD, np.arange(100) % 2), "collapsed to a few points"),
         (lambda: metrics.correlation_dimension(CLOUD, quantiles=(0.1, 0.01)), "quantiles"),
         (lambda: metrics.correlation_sum(CLOUD, -1), "radius"),
         (lambda: metrics.homology_score(CLOUD, CLOUD, max_rows=50_000), "at most 2000"),

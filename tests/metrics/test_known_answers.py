@@ -21,7 +21,7 @@ def circle(n, turns=1):
 
 def test_a_moved_mirrored_padded_copy_scores_one(lorenz):
     copy = np.c_[np.zeros(5000), 100 - 7 * lorenz[:, ::-1]]
-    scores = metrics.compare(lorenz, copy, horizon=0)
+    scores = metrics.compare(lorenz, copy, horizon=0, theiler=0)
     assert list(scores) == KEYS
     assert scores == pytest.approx(dict.fromkeys(KEYS, 1), abs=2e-3)
 
@@ -45,6 +45,16 @@ def test_repeated_points_leave_the_correlation_dimension_alone():
     points = np.random.default_rng(0).uniform(size=(300, 2))
     once, repeated = (metrics.correlation_dimension(np.tile(points, (n, 1))) for n in (1, 5))
     assert repeated.dimension == pytest.approx(once.dimension, abs=0.02)
+
+
+def test_gaps_are_skipped_and_trials_are_pooled(lorenz):
+    z = np.tanh(lorenz / 30)
+    gappy = np.where(np.arange(5000)[:, None] % 1000 < 20, np.nan, z)
+    scores = metrics.compare(np.split(lorenz, 2), np.split(gappy, 2))
+    assert scores == pytest.approx(metrics.compare(lorenz, z), abs=0.05)
+    np.testing.assert_array_equal(
+        np.isnan(metrics.procrustes_align(lorenz, gappy)), np.isnan(gappy)
+    )
 
 
 def test_correlation_sum_leaves_out_self_pairs():
@@ -88,7 +98,9 @@ def test_reference_scores_of_eigen_time_delay_coordinates(
     )
     axes = np.linalg.eigh(np.cov(sliding_window_view(a[:, channel], 10)[:5000].T))[1]
     embedding = sliding_window_view(b[:, channel], 10)[-5000:] @ axes
-    scores = metrics.compare(b[:-9][-5000:], embedding, scores=[k for k in KEYS if k != "homol"])
+    scores = metrics.compare(
+        b[:-9][-5000:], embedding, scores=[k for k in KEYS if k != "homol"], theiler=0
+    )
     assert list(scores.values()) == pytest.approx(expected, abs=0.05)
 
 

@@ -48,15 +48,17 @@ def test_dtw(pair):
     assert metrics.dtw_score(*pair, max_rows=40) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("n", [3, 40, 270])
-def test_neighbor_coverage(n):
+@pytest.mark.parametrize(("n", "theiler"), [(3, 0), (40, 0), (40, 25), (270, 7)])
+def test_neighbor_coverage(n, theiler):
     y, noise = np.random.default_rng(n).normal(size=(2, n, 3))
-    a, b = (cdist(cloud, cloud).argsort(axis=1)[:, 1:].tolist() for cloud in (y, y + noise))
-    terms = []
-    for k in range(1, n - 1):
-        shared = np.mean([len(set(p[:k]).intersection(q[:k])) for p, q in zip(a, b, strict=True)])
-        terms.append((shared - k * k / (n - 1)) / (k - k * k / (n - 1)))
-    assert metrics.neighbor_score(y, y + noise) == pytest.approx(np.mean(terms))
+    scores = []
+    for i in range(n):
+        others = np.flatnonzero(abs(np.arange(n) - i) > theiler)
+        p, q = (cdist(c[[i]], c[others])[0].argsort().tolist() for c in (y, y + noise))
+        if (m := len(others)) > 1:
+            shared = {k: len(set(p[:k]).intersection(q[:k])) for k in range(1, m)}
+            scores.append(np.mean([(s - k * k / m) / (k - k * k / m) for k, s in shared.items()]))
+    assert metrics.neighbor_score(y, y + noise, theiler=theiler) == pytest.approx(np.mean(scores))
 
 
 def slow_simplex(y, z, horizon, k, theiler, usable):
@@ -81,16 +83,36 @@ def test_forecast_skill_at_several_horizons(pair):
     expected = [slow_simplex(y / y.std(axis=0), z, h, 3, 9, len(y) - 9) for h in (1, 9, 4)]
     with_constant = np.c_[y, np.full(len(y), 0.1)]
     np.testing.assert_allclose(
-        metrics.forecast_skill(with_constant, z, [1, 9, 4], neighbors=3), expected
+        metrics.forecast_skill(with_constant, z, [1, 9, 4], neighbors=3, theiler=9), expected
     )
 
 
 @pytest.mark.parametrize(("n", "scale"), [(300, 1e-9), (777, 1.0), (1000, 1e9)])
 def test_correlation_curve(n, scale):
     points = scale * (np.random.default_rng(n).normal(size=(n, 3)) + 1000)
-    sums = np.geomspace(0.005, 0.1, 12)
-    radii = np.quantile(pdist(points), sums)
-    found = metrics.correlation_dimension(points, quantiles=(0.005, 0.1))
-    np.testing.assert_allclose(found.radii, radii, rtol=3e-3)
-    np.testing.assert_allclose(metrics.correlation_sum(points, found.radii), found.sums, rtol=0.01)
-    assert found.dimension == pytest.approx(np.polyfit(np.log(radii), np.log(sums), 1)[0], rel=2e-3)
+    distances = pdist(points)[pdist(np.arange(n)[:, None]) > 5]
+    found = metrics.correlation_dimension(points, quantiles=(0.005, 0.1), theiler=5)
+    np.testing.assert_allclose(found.sums, np.geomspace(0.005, 0.1, 12))
+    radii = np.quantile(distances, found.sums)
+    np.testing.assert_allclose(found.radii, radii, rtol=0.01)
+    exact = [np.mean(distances <= radius) for radius in found.radii]
+    np.testing.assert_allclose(metrics.correlation_sum(points, found.radii, theiler=5), exact)
+    slope = np.polyfit(np.log(radii), np.log(found.sums), 1)[0]
+    assert found.dimension == pytest.approx(slope, rel=0.005)
+
+
+@quick
+@given(clouds(), st.integers(0, 5))
+def test_simplex_never_reaches_across_a_gap_or_a_trial(pair, horizon):
+    y, z = pair
+    y[[20, 21]], z[50] = np.nan, np.nan
+    trial, t = np.arange(len(y)) >= 35, np.arange(len(y) - horizon)
+    t = t[(trial[t] == trial[t + horizon]) & ~np.isnan(z[t, 0] + y[t + horizon, 0])]
+    distances = cdist(z[t], z[t])
+    distances[(abs(t - t[:, None]) <= 4) & (trial[t] == trial[t, None])] = np.inf
+    errors = y[t[distances.argsort(axis=1)[:, :3]] + horizon].mean(axis=1) - y[t + horizon]
+    expected = 1 - (errors**2).sum(axis=1).mean() / np.nanvar(y, axis=0).sum()
+    found = metrics.simplex_score(
+        *(np.split(c, [35]) for c in pair), horizon, neighbors=3, theiler=4
+    )
+    assert found == pytest.approx(expected)
