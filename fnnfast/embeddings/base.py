@@ -20,7 +20,7 @@ from fnnfast.series.windows import ROWS_PER_CHUNK, Taps, Windows
 
 ACTIVE_SHARE = 0.01  # of the largest variance
 MEASURED_ROWS = 2**14
-_ROW_MULTIPLE = 256
+_BLOCK, _ALIGNMENT = 256, 16
 
 
 class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -228,14 +228,14 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.one_d_array = True
+        tags.input_tags.allow_nan = True
         return tags
 
     def _embed(self, windows: Windows) -> Series:
         """Return a row for each position of the recording."""
         units = self.output_units()
         z = np.full((len(windows.recording), len(units)), np.nan)
-        _fill(z, windows.ends, lambda index: self.to_latent(windows.rows(index))[:, units])
+        _fill(z, windows.ends, windows.sample, lambda i: self.to_latent(windows.rows(i))[:, units])
         return z
 
     def _map_back(self, z: Any, taps: int | slice) -> Any:
@@ -253,17 +253,25 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
             return self.from_latent(latent).reshape(-1, *shape)[:, taps] * self.scale_ + self.mean_
 
         samples = np.full((len(z), *np.empty(shape)[taps].shape), np.nan)
-        _fill(samples, whole, decode)
+        _fill(samples, whole, whole, decode)
         return samples[..., 0] if self.input_ndim_ == 1 else samples
 
 
-def _fill(result: Series, places: Indices, compute: Callable[[Indices], Series]) -> None:
-    """Set ``result[places[i]]`` to ``compute(i)``, with the working memory of one chunk."""
-    for start in range(0, len(places), ROWS_PER_CHUNK):
-        chunk = places[start : start + ROWS_PER_CHUNK]
-        # Vector kernels round a ragged tail differently, so repeat the last row to fill it.
-        index = start + np.arange(len(chunk) + -len(chunk) % _ROW_MULTIPLE).clip(max=len(chunk) - 1)
-        values = compute(index)[: len(chunk)]
+def _fill(
+    result: Series, places: Indices, numbers: Indices, compute: Callable[[Indices], Series]
+) -> None:
+    """Set ``result[places[i]]`` to ``compute(i)``, with the working memory of one chunk.
+
+    Vector kernels round a row by its place in a block. So blocks are always full, and the place
+    follows from the row's number in its trial: then gaps and other trials change no bit of it.
+    """
+    slots = np.cumsum((np.diff(numbers, prepend=-1) - 1) % _ALIGNMENT + 1) - 1
+    for start in range(0, slots.max(initial=-1) + 1, ROWS_PER_CHUNK):
+        first, last = slots.searchsorted([start, start + ROWS_PER_CHUNK])
+        own = slots[first:last] - start
+        index = np.full((own[-1] // _BLOCK + 1) * _BLOCK, first)
+        index[own] = np.arange(first, last)
+        values = compute(index)[own]
         if not np.isfinite(values).all():
             raise ValueError("the result overflows: the input lies far outside the training data")
-        result[chunk] = values
+        result[places[first:last]] = values

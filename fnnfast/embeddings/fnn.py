@@ -104,7 +104,9 @@ class FNNEmbedding(NetworkEmbedding):
             lag = max(1, min(lag, check_count(self.max_lag, "max_lag"), room))
             if self.delay_ == 1 and given is None:
                 # Each step of a map folds the attractor again, so a long window adds dimensions.
-                estimate = series.estimate_dimension(recording, 1, threshold=MAP_FALSE_SHARE)
+                estimate = series.estimate_dimension(
+                    recording, 1, threshold=MAP_FALSE_SHARE, noise_test=False
+                )
                 taps = max(estimate.dimension or taps, LEAST_MAP_TAPS)
         else:
             self.delay_, lag = None, check_count(self.lag, "lag")
@@ -115,7 +117,7 @@ class FNNEmbedding(NetworkEmbedding):
         draft, windows = super().start_fit(x)
         classification = series.classify(windows.recording)
         draft.verdict_ = classification.verdict
-        if draft.verdict_ in NO_ATTRACTOR:
+        if not classification.has_dynamics:
             warnings.warn(f"{classification} So dimension_ is None.", stacklevel=6)
         return draft, windows
 

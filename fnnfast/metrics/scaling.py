@@ -11,12 +11,12 @@ from .clouds import Array, normalized, sample_rows, theiler_window
 from .correlation import Pairs, slope
 
 LEAST_PAIRS = 100  # within the smallest radius of a fit
-# A range ends between these shares of the pairs. Above them, the cloud's edges flatten the curve.
-# Below, it would be that of the noise, which fills every direction at small enough radii.
-LAST_SHARES = (0.005, 0.05)
-LEAST_GROWTH = 15  # of the number of pairs over a range
+# A range ends at this share of the pairs. Above it, the cloud's edges flatten the curve.
+# One that ended lower could be that of the noise, which fills every direction at small radii.
+LAST_SHARE = 0.04
+LEAST_GROWTH = 50  # of the number of pairs over a range
 LEAST_RADIUS_RATIO = 2
-STRAIGHT = 0.06  # the most that the slopes of a range's two halves differ, as a share
+STRAIGHT = 0.06  # the most that the slope of a third of the range strays, as a share
 _PARTS = 4
 
 
@@ -101,8 +101,8 @@ def correlation_dimension(
 
     fitted: slice | None = slice(None)
     if quantiles is None:
-        lowest = min(2 * LEAST_PAIRS / len(rows) ** 2, LAST_SHARES[0])
-        radii, counts, total = pairs.curve(lowest, LAST_SHARES[1])
+        lowest = min(2 * LEAST_PAIRS / len(rows) ** 2, LAST_SHARE / LEAST_GROWTH)
+        radii, counts, total = pairs.curve(lowest, LAST_SHARE)
         sums = counts / max(total, 1)
         fitted = _straight_stretch(radii, counts, sums)
     else:
@@ -118,20 +118,17 @@ def correlation_dimension(
 
 def _straight_stretch(radii: Array, counts: Indices, sums: Array) -> slice | None:
     """Return the widest stretch whose thirds have the same slope, to within their noise."""
-    first, last = np.triu_indices(len(radii), 5)
+    last = min(int(sums.searchsorted(LAST_SHARE)), len(sums) - 1)
+    first = np.arange(max(last - 4, 0))
     allowed = (counts[first] >= LEAST_PAIRS) & (counts[last] >= LEAST_GROWTH * counts[first])
-    allowed &= (sums[last] >= LAST_SHARES[0]) & (sums[last] <= LAST_SHARES[1])
     allowed &= radii[last] >= LEAST_RADIUS_RATIO * radii[first]
-    first, last = first[allowed], last[allowed]
+    first = first[allowed]
     knots = np.linspace(first, last, 4).round().astype(int)
     rises, runs = (np.diff(np.log(values[knots]), axis=0) for values in (counts, radii))
     overall = rises.sum(axis=0) / runs.sum(axis=0)
     noise = counts[knots[:-1]] ** -0.5 / runs
     straight = (abs(rises / runs - overall) <= np.hypot(STRAIGHT * overall, noise)).all(axis=0)
-    if not straight.any():
-        return None
-    best = np.argmax(straight * (last - first))
-    return slice(first[best], last[best] + 1)
+    return slice(first[straight][0], last + 1) if straight.any() else None
 
 
 def _margin(pairs: Pairs, radii: Array, sums: Array) -> float:
@@ -139,7 +136,9 @@ def _margin(pairs: Pairs, radii: Array, sums: Array) -> float:
     slopes = []
     for part in np.array_split(np.arange(len(pairs.times)), _PARTS):
         counts, _ = Pairs(pairs.cloud[part], pairs.times[part], pairs.theiler).count(radii)
-        slopes.append(slope(radii, counts + 0.5))
+        slopes.append(
+            np.polyfit(np.log(radii), np.log(counts + 0.5), 1, w=np.sqrt(counts + 0.5))[0]
+        )
     half = len(radii) // 2
     bend = slope(radii[: half + 1], sums[: half + 1]) - slope(radii[half:], sums[half:])
     return float(np.hypot(2 * np.std(slopes, ddof=1) / np.sqrt(_PARTS), bend))

@@ -123,6 +123,8 @@ def _as_floats(x: Any, name: str) -> Series:
     if hasattr(x, "detach"):  # a tensor, recognised without importing torch
         x = x.detach().cpu()
         x = (x.double() if x.is_floating_point() else x).numpy()
+    if hasattr(x, "toarray"):
+        raise TypeError(f"{name} is sparse; pass {name}.toarray()")
     try:
         values = np.asarray(x)
         if values.dtype.kind in "cmM":

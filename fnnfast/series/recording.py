@@ -65,7 +65,7 @@ class Recording:
             trials[i] = _by_name(trial.reshape(-1, channels), _names(items[i]), names, labels[i])
         samples = np.concatenate(trials) if len(trials) > 1 else trials[0]
         bounds = np.cumsum([0, *map(len, trials)])
-        return cls(samples, bounds, names, is_list, np.ndim(items[longest]) == 1, name)
+        return cls(samples, bounds, names, is_list, _is_flat(items[longest]), name)
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -151,6 +151,10 @@ class Recording:
         if (low == high).all():
             raise ValueError(f"{self.label} is constant, so it has no dynamics to reconstruct")
         return low, high
+
+
+def _is_flat(item: Any) -> bool:
+    return (item.ndim if hasattr(item, "ndim") else np.asarray(item).ndim) == 1
 
 
 def _names(item: Any) -> Names | None:

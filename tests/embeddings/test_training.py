@@ -42,11 +42,11 @@ def test_default_unfolds_a_limit_cycle_into_two_aligned_units():
     assert errors[1] < min(errors[0], errors[2], 0.02)
 
 
-def test_white_noise_warns_that_nothing_unfolded():
+def test_white_noise_gets_no_dimension():
     model = FNNEmbedding(batch_size=256, n_steps=300)
-    with pytest.warns(UserWarning, match="nothing unfolded"):
+    with pytest.warns(UserWarning, match="cannot be told from noise"):
         model.fit(np.random.default_rng(0).normal(size=2000))
-    assert model.n_active_ == 10
+    assert (model.verdict_, model.dimension_) == ("noise", None)
 
 
 def test_lag_follows_the_delay_but_fits_a_short_series():

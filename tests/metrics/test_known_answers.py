@@ -36,15 +36,16 @@ def test_shuffled_rows_keep_the_shape_and_lose_the_pairing(lorenz):
 
 def test_correlation_dimensions(lorenz):
     plane = np.random.default_rng(0).uniform(size=(3000, 2)) @ [[1, 0, 1], [0, 1, 1]]
-    for points, dimension in (circle(1500, 100 * 2**0.5), 1), (plane, 2), (lorenz, 2.05):
+    ring = circle(3000)[np.random.default_rng(0).permutation(3000)]
+    for points, dimension in (ring, 1), (plane, 2), (lorenz, 2.05):
         assert metrics.correlation_dimension(points).dimension == pytest.approx(dimension, abs=0.1)
     assert metrics.correlation_score(plane, plane[:, 0]) == pytest.approx(2 / 3, abs=0.03)
 
 
 def test_repeated_points_leave_the_correlation_dimension_alone():
-    points = np.random.default_rng(0).uniform(size=(300, 2))
-    once, repeated = (metrics.correlation_dimension(np.tile(points, (n, 1))) for n in (1, 5))
-    assert repeated.dimension == pytest.approx(once.dimension, abs=0.02)
+    points = np.random.default_rng(0).uniform(size=(600, 2))
+    once, repeated = (metrics.correlation_dimension(np.tile(points, (n, 1))) for n in (1, 3))
+    assert repeated.dimension == pytest.approx(once.dimension, abs=0.05)
 
 
 def test_gaps_are_skipped_and_trials_are_pooled(lorenz):

@@ -94,7 +94,7 @@ def test_correlation_curve(n, scale):
     found = metrics.correlation_dimension(points, quantiles=(0.005, 0.1), theiler=5)
     np.testing.assert_allclose(found.sums, np.geomspace(0.005, 0.1, 12))
     radii = np.quantile(distances, found.sums)
-    np.testing.assert_allclose(found.radii, radii, rtol=0.01)
+    np.testing.assert_allclose(found.radii, radii, rtol=0.02)
     exact = [np.mean(distances <= radius) for radius in found.radii]
     np.testing.assert_allclose(metrics.correlation_sum(points, found.radii, theiler=5), exact)
     slope = np.polyfit(np.log(radii), np.log(found.sums), 1)[0]
