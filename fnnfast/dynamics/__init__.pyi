@@ -1,12 +1,14 @@
 from .causality import CrossMap as CrossMap
-from .causality import CrossMapMatrix as CrossMapMatrix
 from .causality import cross_map as cross_map
-from .causality import cross_map_matrix as cross_map_matrix
+from .cross_matrix import CrossMapMatrix as CrossMapMatrix
+from .cross_matrix import cross_map_matrix as cross_map_matrix
+from .delays import DimensionChoice as DimensionChoice
+from .delays import choose_dimension as choose_dimension
 from .exponents import Divergence as Divergence
 from .exponents import Lyapunov as Lyapunov
 from .exponents import divergence as divergence
 from .exponents import lyapunov as lyapunov
-from .forecasters import choose_dimension as choose_dimension
+from .forecasters import Prediction as Prediction
 from .forecasters import simplex as simplex
 from .forecasters import smap as smap
 from .forecasting import Forecast as Forecast

@@ -1,0 +1,104 @@
+"""The models that `forecast` chooses among.
+
+Each is made from the rows of the past and the rows to forecast from, newest tap first. Its
+``predict`` takes some steps and what followed the past rows by those, (rows, steps) with NaN for
+the unknown. It returns (names, queries, steps).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from scipy.signal import lfilter
+from torch import Tensor
+from torch.linalg import cholesky_ex, solve_triangular
+from torch.nn.functional import pad
+
+from fnnfast.dynamics import local
+from fnnfast.dynamics.regression import smap_weights
+from fnnfast.neighbors import Library
+from fnnfast.series.recording import Indices
+
+LINEAR, SIMPLEX, SMAP = "linear", "simplex", "S-map"
+NEIGHBORS = 32
+SMAP_SETTINGS = ((2.0, 1e-3), (0.5, 3e-2))  # θ and ridge: for clean data, and for noisy
+
+
+class Regression:
+    """Least squares for each step, averaged over the number of columns by Akaike's weights."""
+
+    names: tuple[str, ...] = (LINEAR,)
+
+    def __init__(self, past: Tensor, queries: Tensor) -> None:
+        self._past, self._queries = pad(past, (1, 0), value=1), pad(queries, (1, 0), value=1)
+        self._gram = self._past.T @ self._past
+        self._gram.diagonal().add_(1e-11 * len(past))
+
+    def predict(self, steps: Indices, outcomes: Tensor) -> Tensor:
+        return (self._queries @ self.coefficients(outcomes).T)[None]
+
+    def coefficients(self, outcomes: Tensor) -> Tensor:
+        """Return the intercept and slopes for each column of outcomes."""
+        unknown, outcomes = outcomes.isnan().T, outcomes.nan_to_num()
+        lacking = (self._past[rows] for rows in unknown)
+        factor = cholesky_ex(self._gram - torch.stack([rows.T @ rows for rows in lacking])).L
+        # In the basis that Cholesky's factor gives, each column adds its own term to the fit.
+        terms = solve_triangular(factor, (outcomes.T @ self._past)[..., None], upper=False)[..., 0]
+        total = outcomes.square().sum(0)[:, None]
+        residual = (total - terms.square().cumsum(1)).clamp(min=1e-13 * total + 1e-300)
+        rows, size = (~unknown).sum(1, True).double(), torch.arange(1, terms.shape[1] + 1)
+        criterion = rows * (residual.log() + 2 * size / (rows - size - 1))
+        weights = (-criterion / 2).where(2 * size < rows, -torch.inf).softmax(1)
+        terms *= weights.flip(1).cumsum(1).flip(1)
+        return solve_triangular(factor.mT, terms[..., None], upper=True)[..., 0]
+
+
+class Autoregression:
+    """One `Regression` a sample ahead, applied again and again. Its rows are consecutive samples.
+
+    With few samples, this is steadier than a fit for each step.
+    """
+
+    names: tuple[str, ...] = (LINEAR,)
+
+    def __init__(self, past: Tensor, queries: Tensor, reach: int) -> None:
+        fit = Regression(past[:, 1:], past[:0, 1:]).coefficients(past[:, :1])[0].numpy()
+        intercept, slopes = fit[0], fit[1:]
+        # The filter is linear, so each column's response, and the intercept's, is found once.
+        inputs = np.zeros((1 + len(slopes), reach + len(slopes)))
+        inputs[0] = intercept
+        for column in range(len(slopes)):
+            inputs[1 + column, : len(slopes) - column] = slopes[column:]
+        self._responses = torch.from_numpy(lfilter([1], [1, *-slopes], inputs))
+        self._queries = pad(queries[:, :-1], (1, 0), value=1)
+
+    def predict(self, steps: Indices, outcomes: Tensor) -> Tensor:
+        return (self._queries @ self._responses[:, steps - 1])[None]
+
+
+class Local:
+    """Simplex and S-maps on the neighbours in the leading columns, for each of ``widths``."""
+
+    def __init__(
+        self,
+        past: Tensor,
+        queries: Tensor,
+        widths: Sequence[int],
+        times: tuple[Tensor, Tensor],
+        theiler: int,
+    ) -> None:
+        past, queries = past[:, : widths[-1]].float(), queries[:, : widths[-1]].float()
+        library = Library(past, times[0], theiler)
+        squared, index = library.nearest(NEIGHBORS, queries, times[1], prefixes=widths)
+        weights = []
+        for width, distances, rows in zip(widths, squared, index, strict=True):
+            offsets = past[rows, :width] - queries[:, None, :width]
+            nearest = distances.where(torch.arange(NEIGHBORS) <= width, torch.inf)
+            weights.append(local.simplex_weights(nearest)[None])
+            weights.append(smap_weights(offsets, distances, SMAP_SETTINGS))
+        self._weights = torch.cat(weights)
+        self._index = index.repeat_interleave(1 + len(SMAP_SETTINGS), dim=0)
+        self.names: tuple[str, ...] = (SIMPLEX, *[SMAP] * len(SMAP_SETTINGS)) * len(widths)
+
+    def predict(self, steps: Indices, outcomes: Tensor) -> Tensor:
+        return local.blend(outcomes.float(), self._index, self._weights).double()

@@ -1,0 +1,194 @@
+"""Delay coordinates for simplex, S-map and cross mapping, with the dimension that predicts best."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from fnnfast._checks import check_count
+from fnnfast.dynamics import local
+from fnnfast.neighbors import Library
+from fnnfast.series import choose_delay, choose_theiler
+from fnnfast.series.recording import Recording
+from fnnfast.series.windows import Taps, Windows, spread_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_DIMENSION = 10
+MAX_COLUMNS = 100  # of a state: delays times channels
+MIN_STATES = 20
+MAX_QUERIES = 10_000  # more would not change the choice
+STANDARD_ERRORS = 3  # by which the best ρ must exceed zero
+
+
+class TooFewStates(ValueError):
+    """A series is too short or too gappy for the states asked of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class DimensionChoice:
+    """The result of :func:`choose_dimension`.
+
+    Attributes
+    ----------
+    dimension : int or None
+        The number of delays that predicts best. None if no number does better than chance.
+    correlation : ndarray
+        Pearson's ρ between forecasts and outcomes. Entry ``i`` belongs to ``i + 1`` delays.
+    delay, horizon, theiler : int
+        The settings used, in samples.
+    """
+
+    dimension: int | None
+    correlation: NDArray[np.float64] = field(repr=False)
+    delay: int
+    horizon: int
+    theiler: int
+
+    def __str__(self) -> str:
+        if self.dimension is None:
+            return f"No dimension from 1 to {len(self.correlation)} predicts better than chance."
+        return (
+            f"Simplex predicts best in dimension {self.dimension} (ρ = "
+            f"{self.correlation[self.dimension - 1]:.3f}), at delay {self.delay} and "
+            f"horizon {self.horizon}."
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw ρ against the dimension."""
+        from fnnfast.dynamics import forecast_plots
+
+        return forecast_plots.dimensions(self, ax)
+
+
+def choose_dimension(
+    x: Any,
+    max_dimension: int = MAX_DIMENSION,
+    *,
+    delay: int | None = None,
+    horizon: int | None = None,
+    theiler: int | None = None,
+) -> DimensionChoice:
+    """Find the number of delays, E, with which :func:`simplex` predicts a series best.
+
+    Each state is predicted from the others, and every E is scored on the same states, by
+    Pearson's ρ (Sugihara and May, Nature 344, 734, 1990). The search stops short of
+    ``max_dimension`` where gaps or a short series would leave under half of the states.
+
+    Parameters
+    ----------
+    x : array_like of shape (samples,) or (samples, channels), or a list of such trials
+    max_dimension : int
+    delay, horizon, theiler : int, optional
+        As in :func:`simplex`, but the horizon is one delay by default.
+
+    Examples
+    --------
+    >>> from fnnfast.datasets import henon
+    >>> choose_dimension(henon(1000).observed).dimension
+    2
+    """
+    recording = Recording.of(x).standardized()
+    most = check_count(max_dimension, "max_dimension", maximum=MAX_COLUMNS)
+    delay, theiler = time_scales(recording, delay, theiler)
+    horizon = delay if horizon is None else check_count(horizon, "horizon")
+    curve, scored = _simplex_curve(recording, most, delay, horizon, theiler)
+    is_real = curve.max() > STANDARD_ERRORS / np.sqrt(scored)
+    return DimensionChoice(
+        int(curve.argmax()) + 1 if is_real else None, curve, delay, horizon, theiler
+    )
+
+
+def time_scales(recording: Recording, delay: int | None, theiler: int | None) -> tuple[int, int]:
+    """Check the delay and the Theiler window, or choose ones that leave most of the states."""
+    if delay is None or theiler is None:
+        observed(Windows(recording, Taps.even(1)), recording, 0, MIN_STATES)
+    if delay is None:
+        delay = min(choose_delay(recording), max(1, int(recording.lengths.max()) // 10))
+    if theiler is None:
+        theiler = choose_theiler(recording)
+    return check_count(delay, "delay"), check_count(theiler, "theiler", minimum=0)
+
+
+def best_dimension(recording: Recording, delay: int, theiler: int) -> int:
+    """Return `choose_dimension`'s answer, but at least 2, and 2 where it has none."""
+    return max(2, choose_dimension(recording, delay=delay, theiler=theiler).dimension or 2)
+
+
+def delay_windows(recording: Recording, dimension: int, delay: int) -> Windows:
+    """Return the states made of ``dimension`` delays of each channel."""
+    if check_count(dimension, "dimension") * recording.channels > MAX_COLUMNS:
+        raise ValueError(
+            f"{dimension} delays of {recording.channels} channels make a state of over "
+            f"{MAX_COLUMNS} values; use fewer channels, or pass an embedding"
+        )
+    return Windows(recording, Taps.even(dimension, delay))
+
+
+def newest_first(windows: Windows) -> NDArray[np.float64]:
+    """Return the rows with their taps reversed, so that a prefix is a shorter window."""
+    rows = windows.rows().reshape(len(windows), len(windows.taps), windows.recording.channels)
+    return np.ascontiguousarray(rows[:, ::-1]).reshape(len(windows), len(windows.offsets))
+
+
+def observed(
+    windows: Windows, targets: Recording, steps: int, count: int
+) -> tuple[Windows, Tensor]:
+    """Keep the windows that have a whole sample of ``targets`` ``steps`` later, with it.
+
+    If they are fewer than ``count``, raise an error that names the length needed.
+    """
+    values = targets.later(windows.ends, steps)
+    present = ~np.isnan(values).any(axis=1)
+    if present.sum() < count:
+        needed = max(windows.taps.span, 1 - steps) + max(steps, 0) + count - 1
+        longest = targets.lengths.max()
+        fault = "has too many gaps" if longest >= needed else f"is too short ({longest} samples)"
+        raise TooFewStates(
+            f"{targets.label} {fault}: {present.sum()} states can be used, and {count} are "
+            f"needed, as from {needed} samples in a row"
+        )
+    return windows.select(present), torch.from_numpy(values[present])
+
+
+def states_needed(neighbors: int, theiler: int, recording: Recording) -> int:
+    """Return how many states give each one its neighbours outside the Theiler window."""
+    excluded = 2 * theiler + 1
+    if len(recording.lengths) > 1:
+        excluded = min(excluded, int(recording.lengths.max()))
+    return max(MIN_STATES, neighbors + excluded)
+
+
+def _simplex_curve(
+    recording: Recording, most: int, delay: int, horizon: int, theiler: int
+) -> tuple[NDArray[np.float64], int]:
+    channels = recording.channels
+    most = max(1, min(most, MAX_COLUMNS // channels))
+    enough = max(recording.complete.sum() // 2, states_needed(most + 1, theiler, recording))
+    while True:
+        windows = delay_windows(recording, most, delay)
+        if most == 1 or _followed(windows, horizon).sum() >= enough:
+            break
+        most -= 1
+    needed = states_needed(most * channels + 1, theiler, recording)
+    windows, outcomes = observed(windows, recording, horizon, needed)
+    outcomes = outcomes.float()
+    rows = torch.from_numpy(newest_first(windows)).float()
+    library = Library(rows, torch.from_numpy(windows.times), theiler)
+    queries = torch.from_numpy(spread_rows(len(rows), MAX_QUERIES))
+    widths = range(channels, most * channels + 1, channels)
+    chosen = queries if len(queries) < len(rows) else None
+    estimates = []
+    for width in widths:
+        squared, index = library.nearest(width + 1, chosen, prefixes=[width])
+        estimates.append(local.blend(outcomes, index[0], local.simplex_weights(squared[0])))
+    curve = local.correlation(torch.stack(estimates), outcomes[queries]).nanmean(-1)
+    return curve.nan_to_num().double().numpy(), len(queries)
+
+
+def _followed(windows: Windows, steps: int) -> NDArray[np.bool_]:
+    return ~np.isnan(windows.recording.later(windows.ends, steps)).any(axis=1)
