@@ -25,6 +25,7 @@ EXPERIMENTS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", action="append", choices=EXPERIMENTS, help="may be repeated")
+    parser.add_argument("--seeds", type=int, default=3, help="of each network; the paper has 5")
     parser.add_argument("--quick", action="store_true", help="short fits that check the pipeline")
     parser.add_argument(
         "--jobs", type=int, default=-1, help="one-thread workers (default: all cores)"
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     if args.data and not args.data.is_dir():
         raise SystemExit(f"there is no data folder {args.data}")
     out = args.out or Path("bench-results", "paper-quick" if args.quick else "paper")
-    setup = Setup(out, args.data, args.quick, args.download)
+    setup = Setup(out, args.data, args.quick, args.download, args.seeds)
     plans = {name: EXPERIMENTS[name].plan(setup) for name in args.only or EXPERIMENTS}
     run_missing([fit for plan in plans.values() for fit in plan], setup, args.jobs)
     for name, plan in plans.items():

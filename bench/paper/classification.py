@@ -37,7 +37,7 @@ def plan(setup: Setup) -> list[Fit]:
         Task(name, classify, (*(part[::step] for part in train), *(part[::step] for part in test)))
         for name, train, test in sets
     ]
-    return [fit for task in tasks for model in MODELS for fit in replicates(setup, task, model, 3)]
+    return [fit for task in tasks for model in MODELS for fit in replicates(setup, task, model)]
 
 
 def report(results: pd.DataFrame, setup: Setup) -> str:

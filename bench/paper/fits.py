@@ -34,12 +34,14 @@ class Setup:
     data: Path | None = None
     quick: bool = False
     download: bool = False
+    replicates: int = 3
 
     @property
     def rows(self) -> int:
         return 600 if self.quick else 5000
 
-    def seeds(self, count: int) -> range:
+    def seeds(self, count: int | None) -> range:
+        count = count or self.replicates
         return range(min(2, count) if self.quick else count)
 
     def grid(self, values: Sequence[Any]) -> Sequence[Any]:

@@ -23,7 +23,7 @@ def replicates(
     setup: Setup,
     task: Task,
     model: str,
-    count: int = 5,
+    count: int | None = None,
     *,
     strength: float | None = None,
     n_latent: int = 10,

@@ -15,7 +15,7 @@ def plan(setup: Setup) -> list[Fit]:
     return [
         fit
         for width in setup.grid(WIDTHS)
-        for fit in replicates(setup, task, "LSTM-FNN", 3, n_latent=width)
+        for fit in replicates(setup, task, "LSTM-FNN", n_latent=width)
     ]
 
 

@@ -1,18 +1,22 @@
 """The smoothing and detrending that the paper applies to raw recordings."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from collections.abc import Callable
+from typing import Any
 
-from ..series.checks import as_series, check_count
+import numpy as np
+
+from fnnfast._checks import check_count
+from fnnfast.series.recording import Recording
+
 from .trajectory import Array
 
 
-def smooth(x: ArrayLike, window: int = 15, order: int = 3, *, keep_every: int = 1) -> Array:
+def smooth(x: Any, window: int = 15, order: int = 3, *, keep_every: int = 1) -> Any:
     """Smooth with a Savitzky-Golay filter, then downsample.
 
     Parameters
     ----------
-    x : array_like of shape (n,) or (n, channels)
+    x : array_like of shape (n,) or (n, channels), or a list of them
     window, order : int
         Samples in each local fit, and its polynomial order.
     keep_every : int
@@ -21,37 +25,52 @@ def smooth(x: ArrayLike, window: int = 15, order: int = 3, *, keep_every: int = 
     Returns
     -------
     ndarray
-        With as many axes as ``x``.
+        With as many axes as ``x``. Gaps stay, and so widen over any stretch between them that
+        is shorter than the window.
     """
     from scipy.signal import savgol_filter
 
+    def smooth_channel(values: Array) -> Array:
+        smoothed = np.full(len(values), np.nan)
+        edges = np.flatnonzero(np.diff(np.isnan(values), prepend=True, append=True))
+        for begin, end in edges.reshape(-1, 2):
+            if end - begin >= window:
+                smoothed[begin:end] = savgol_filter(values[begin:end], window, order)
+        return smoothed[::keep_every]
+
     check_count(keep_every, "keep_every")
-    return savgol_filter(_longer_than(window, x), window, order, axis=0)[::keep_every]
+    return _each_channel(smooth_channel, x, window)
 
 
-def detrend(x: ArrayLike, window: int) -> Array:
+def detrend(x: Any, window: int) -> Any:
     """Subtract a centred moving average, mirroring the series at its ends.
 
     Parameters
     ----------
-    x : array_like of shape (n,) or (n, channels)
+    x : array_like of shape (n,) or (n, channels), or a list of them
     window : int
         Samples in the average. The paper's geyser uses one day: 1440.
 
     Returns
     -------
     ndarray
-        With the shape of ``x``.
+        With the shape and the gaps of ``x``.
     """
     from scipy.ndimage import uniform_filter1d
 
-    series = _longer_than(window, x)
-    return series - uniform_filter1d(series, window, axis=0)
+    def detrend_channel(values: Array) -> Array:
+        present = ~np.isnan(values)
+        sums = uniform_filter1d(np.where(present, values, 0), window)
+        shares = uniform_filter1d(present.astype(np.float64), window)
+        return values - sums / np.where(present, shares, 1)
+
+    return _each_channel(detrend_channel, x, window)
 
 
-def _longer_than(window: int, x: ArrayLike) -> Array:
-    check_count(window, "window")
-    series = as_series(x)
-    if window > len(series):
-        raise ValueError(f"window is {window} samples, but x has only {len(series)}")
-    return series.reshape(np.shape(x))
+def _each_channel(function: Callable[[Array], Array], x: Any, window: int) -> Any:
+    recording = Recording.of(x)
+    if check_count(window, "window") > (longest := recording.lengths.max()):
+        raise ValueError(f"window is {window} samples, but x has only {longest}")
+    trials = [np.column_stack([function(c) for c in trial.T]) for trial in recording.trials]
+    trials = [trial[:, 0] if recording.is_flat else trial for trial in trials]
+    return trials if recording.is_list else trials[0]

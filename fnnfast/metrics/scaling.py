@@ -14,7 +14,7 @@ LEAST_PAIRS = 100  # within the smallest radius of a fit
 # A range ends at this share of the pairs. Above it, the cloud's edges flatten the curve.
 # One that ended lower could be that of the noise, which fills every direction at small radii.
 LAST_SHARE = 0.04
-LEAST_GROWTH = 50  # of the number of pairs over a range
+LEAST_GROWTH = 30  # of the number of pairs over a range
 LEAST_RADIUS_RATIO = 2
 STRAIGHT = 0.06  # the most that the slope of a third of the range strays, as a share
 _PARTS = 4
@@ -126,7 +126,7 @@ def _straight_stretch(radii: Array, counts: Indices, sums: Array) -> slice | Non
     knots = np.linspace(first, last, 4).round().astype(int)
     rises, runs = (np.diff(np.log(values[knots]), axis=0) for values in (counts, radii))
     overall = rises.sum(axis=0) / runs.sum(axis=0)
-    noise = counts[knots[:-1]] ** -0.5 / runs
+    noise = 1.5 * counts[knots[:-1]] ** -0.5 / runs
     straight = (abs(rises / runs - overall) <= np.hypot(STRAIGHT * overall, noise)).all(axis=0)
     return slice(first[straight][0], last + 1) if straight.any() else None
 

@@ -22,5 +22,15 @@ def test_detrending_removes_a_ramp_and_keeps_a_cycle():
 def test_bad_input_is_named(step):
     with pytest.raises(ValueError, match="only 10"):
         step(np.arange(10), 15)
-    with pytest.raises(ValueError, match="NaN at row 20"):
-        step(np.r_[np.arange(20), np.nan], 15)
+    with pytest.raises(ValueError, match="inf at row 20"):
+        step(np.r_[np.arange(20), np.inf], 15)
+
+
+@pytest.mark.parametrize("step", [datasets.smooth, datasets.detrend])
+def test_gaps_stay_where_they_are_and_trials_stay_apart(step):
+    x = np.random.default_rng(0).normal(size=200)
+    gappy = np.where(np.arange(200) // 10 == 9, np.nan, x)
+    result, other, empty = step([gappy, x, x[:0]], 15)
+    np.testing.assert_array_equal(np.isnan(result), np.isnan(gappy))
+    np.testing.assert_allclose(np.delete(result - other, np.s_[80:110]), 0, atol=1e-12)
+    assert empty.shape == (0,)

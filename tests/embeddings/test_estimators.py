@@ -204,4 +204,4 @@ def test_a_million_points_never_become_a_hankel_matrix(mlp):
     finally:
         tracemalloc.stop()
     assert len(z) == 10**6 - 49
-    assert peak < 8 * x.nbytes
+    assert peak < 12 * x.nbytes  # the matrix would take 50

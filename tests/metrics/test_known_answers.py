@@ -36,7 +36,7 @@ def test_shuffled_rows_keep_the_shape_and_lose_the_pairing(lorenz):
 
 def test_correlation_dimensions(lorenz):
     plane = np.random.default_rng(0).uniform(size=(3000, 2)) @ [[1, 0, 1], [0, 1, 1]]
-    ring = circle(3000)[np.random.default_rng(0).permutation(3000)]
+    ring = circle(10**5)[np.random.default_rng(0).choice(10**5, 1500)]
     for points, dimension in (ring, 1), (plane, 2), (lorenz, 2.05):
         assert metrics.correlation_dimension(points).dimension == pytest.approx(dimension, abs=0.1)
     assert metrics.correlation_score(plane, plane[:, 0]) == pytest.approx(2 / 3, abs=0.03)
