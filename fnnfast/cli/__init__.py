@@ -1,12 +1,11 @@
 """The ``fnnfast`` command. Each subcommand is the `run` function of the module of its name."""
 
 import importlib
-import sys
 import warnings
 
 from fnnfast.cli.arguments import build_parser
+from fnnfast.cli.messages import USER_ERRORS, tell
 
-USER_ERRORS = (ValueError, OSError, RuntimeError, MemoryError)
 INTERRUPTED = 130
 
 
@@ -14,23 +13,15 @@ def main(argv: list[str] | None = None) -> int:
     """Run the command line and return its exit status."""
     args = build_parser().parse_args(argv)
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: _tell("warning", message)
+        warnings.showwarning = lambda message, *_: tell("warning", message)
         try:
             # Imported late, so that --help and usage errors come at once.
-            importlib.import_module(f"fnnfast.cli.{args.command}").run(args)
+            return importlib.import_module(f"fnnfast.cli.{args.command}").run(args) or 0
         except USER_ERRORS as error:
             if args.traceback:
                 raise
-            _tell("error", error)
+            tell("error", error)
             return 1
         except KeyboardInterrupt:
-            _tell("error", "interrupted")
+            tell("error", "interrupted")
             return INTERRUPTED
-    return 0
-
-
-def _tell(kind: str, message: object) -> None:
-    if isinstance(message, OSError) and message.filename:
-        message = f"{message.filename}: {message.strerror}"
-    line = " ".join(str(message).split()) or type(message).__name__
-    print(f"fnnfast: {kind}: {line}", file=sys.stderr)

@@ -1,6 +1,7 @@
 """The options of every subcommand. Nothing heavy is imported here."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
 from pathlib import Path
 
 from fnnfast import __version__
@@ -14,7 +15,7 @@ METHODS = {
     "ica": "ICAEmbedding",
     "delay": "DelayEmbedding",
 }
-FILE_HELP = "delimited text (may be gzipped) or .npy, with time running down the rows"
+FILE_HELP = "delimited text (may be gzipped), .xlsx, .parquet, .npy, .npz, .mat, .h5, .wav or .edf"
 
 
 def build_parser() -> ArgumentParser:
@@ -76,17 +77,30 @@ def _compare(parser: ArgumentParser) -> None:
     add("truth", type=Path, metavar="TRUTH", help=FILE_HELP)
     add("embedding", type=Path, metavar="EMBEDDING", help="such as the output of embed")
     _reading(parser, "a column of TRUTH; repeat for several (default: all but times)")
-    add("--offset", type=int, metavar="N", help="the row of TRUTH, from 0, where EMBEDDING starts")
+    add(
+        "--offset",
+        type=int,
+        metavar="N",
+        help="the sample of TRUTH, from 0, where EMBEDDING starts",
+    )
     add("--horizon", type=_positive, default=20, metavar="N", help="of simp; default: %(default)s")
 
 
 def _reading(
     parser: ArgumentParser, column_help: str = "a name, or a position from 1; repeat for several"
 ) -> None:
-    add = parser.add_argument
+    group = parser.add_argument_group("reading files")
+    add = group.add_argument
     add("-c", "--column", action="append", default=[], metavar="NAME", help=column_help)
+    add("--rate", type=_rate, metavar="HZ", help="samples a second; default: from the file's clock")
+    add("--missing", action="append", default=[], metavar="CODE", help="marks a gap; repeatable")
+    add("--skip", type=_count, metavar="N", help="rows at the top that are no samples")
     add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','; default: detected")
     add("--transpose", action="store_true", help="each row of the file is a channel")
+    add("--sheet", metavar="NAME", help="of an .xlsx file")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--clock", metavar="NAME", help="the column of times; default: detected")
+    add("--no-clock", action="store_true", help="take the rows as evenly spaced, in their order")
 
 
 def _training(parser: ArgumentParser) -> None:
@@ -94,6 +108,17 @@ def _training(parser: ArgumentParser) -> None:
     add("--steps", type=_positive, metavar="N", help="training steps of a network")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--device", help="such as cpu or cuda:1; default: a GPU if there is one")
+
+
+def _rate(text: str) -> float:
+    with suppress(ValueError):
+        if 1e-30 < float(text) < 1e30:
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} is not a positive number")
+
+
+def _count(text: str) -> int:
+    return 0 if text == "0" else _positive(text)
 
 
 def _positive(text: str) -> int:

@@ -1,179 +1,138 @@
-"""Choose the columns of a table that hold the signal, and check their cells."""
+"""From a file to its signals: choose the columns, check their cells and place them in time."""
 
 import re
-import unicodedata
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from fnnfast.cli.table import Table, read_table
+from fnnfast.cli.clocks import Clock, find_clocks, is_counter, numeric_clock
+from fnnfast.cli.signals import Signals
+from fnnfast.cli.tables import Options, Table, read_table
+from fnnfast.cli.tables.numbers import as_text, check_thousands, is_gap, to_numbers, without_codes
+from fnnfast.cli.timing import Timing, best_timing
 
-CLOCK_NAME = re.compile(
-    r"(t|time|timestamp|times|date|datetime|index|idx|id|sample|step|frame|row|seconds|ms)"
-    r"([ _](s|ms|sec|index|number|no))?"
-)
-MAX_LISTED = 12
-
-
-@dataclass(frozen=True)
-class Recording:
-    """The chosen columns; `samples` numbers the rows of a file that `embed` wrote."""
-
-    values: NDArray[np.float64]
-    names: list[str]
-    samples: NDArray[np.int64] | None
+Numbers = list[NDArray[np.float64]]
+FAR = 10  # ranges of the other samples, beyond which a first row is no sample
 
 
 def read_recording(
-    path: Path,
-    columns: Sequence[str] = (),
-    *,
-    several: bool = False,
-    decimal: str | None = None,
-    transpose: bool = False,
-) -> Recording:
-    """Read the named columns or, with none named, the signal (every signal, if `several`)."""
+    path: Path, column: Sequence[str] = (), *, several: bool = False, **options: Any
+) -> Signals:
+    """Read the named columns or, with none named, the signal (every signal, if `several`).
+
+    `options` are the other fields of `Options`.
+    """
+    settings = Options(column, **options)
     try:
-        table = read_table(path, decimal=decimal, transpose=transpose)
-        numbers = [table.numbers(i) for i in range(len(table.names))]
-        clocks = [i for i, values in enumerate(numbers) if _is_clock(table.names[i], values)]
-        if clocks:
-            table, numbers = _without_spacers(table, numbers, numbers[clocks[0]])
-        chosen = [_find(table, name) for name in columns]
-        chosen = chosen or _signals(table, numbers, clocks, several)
-        if len(set(chosen)) < len(chosen):
-            raise ValueError("--column names the same column twice")
-        _check_cells(table, numbers, chosen)
+        return _signals(read_table(path, settings), settings, several)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    if clocks and clocks[0] not in chosen:
-        _warn_if_uneven(table, clocks[0], numbers[clocks[0]])
-    indexed = table.names[:2] == ["sample", "z1"] and np.isfinite(numbers[0]).all()
-    return Recording(
-        np.column_stack([numbers[i] for i in chosen]),
-        [_label(table, i) for i in chosen],
-        numbers[0].astype(np.int64) if indexed else None,
-    )
+        raise ValueError(f"{path}: {error}") from error
 
 
-def _plain(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+def _signals(table: Table, options: Options, several: bool) -> Signals:
+    numbers = [to_numbers(table.cells[i], table.decimal) for i in range(table.width)]
+    clocks = find_clocks(table, numbers)
+    if options.clock:
+        clocks = _name_clock(table, numbers, clocks, table.find(options.clock))
+    readings = [without_codes(values, options.missing) for values in numbers]
+    chosen = [table.find(name) for name in options.column]
+    chosen = chosen or _choose(table, readings, clocks, several)
+    if len(set(chosen)) < len(chosen):
+        raise ValueError("--column names the same column twice")
+    for i in chosen:
+        _check_cells(table, i, numbers[i], options)
+    values = np.column_stack([readings[i] for i in chosen])
+    names = [table.label(i) for i in chosen]
+
+    first_sample = None
+    if [table.label(i) for i in range(min(2, table.width))] == ["sample", "z1"]:
+        clocks, first_sample = [numeric_clock(table, 0, numbers[0])], int(np.nanmin(numbers[0]))
+    clocks = [clock for clock in clocks if not set(clock.columns) & set(chosen)]
+    timing = None if options.no_clock or table.rate else best_timing(clocks, table, values)
+    if timing:
+        spread = np.full((timing.places[-1] + 1, len(chosen)), np.nan)
+        spread[timing.places] = values[timing.order]
+        values = spread
+    elif table.is_text:
+        _check_ends(table, values, options)
+    return Signals(values, names, *_step(table, timing, options.rate), timing, first_sample)
 
 
-def _without_unit(name: str) -> str:
-    return re.sub(r" ?[(\[].*", "", _plain(name))
+def _name_clock(table: Table, numbers: Numbers, clocks: list[Clock], column: int) -> list[Clock]:
+    """Make `column` the only time."""
+    if not any(column in clock.columns for clock in clocks):
+        if not np.isfinite(numbers[column]).any():
+            raise ValueError(f"--clock {table.label(column)} holds neither numbers nor dates")
+        clocks = [*clocks, numeric_clock(table, column, numbers[column])]
+    return [replace(clock, is_time=column in clock.columns) for clock in clocks]
 
 
-def _label(table: Table, column: int) -> str:
-    return table.names[column] or str(column + 1)
-
-
-def _listing(table: Table, columns: Sequence[int]) -> str:
-    listed = ", ".join(_label(table, i) for i in columns[:MAX_LISTED])
-    return listed + (f", ... ({len(columns)} in all)" if len(columns) > MAX_LISTED else "")
-
-
-def _find(table: Table, wanted: str) -> int:
-    """Match exactly, then loosely, then by position."""
-    for simplify in (str.strip, _plain, _without_unit):
-        found = [i for i, name in enumerate(table.names) if simplify(name) == simplify(wanted)]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            positions = " or ".join(str(i + 1) for i in found)
-            raise ValueError(f"several columns are called {wanted!r}; give a position: {positions}")
-    if wanted.strip().isdecimal() and 1 <= int(wanted) <= len(table.names):
-        return int(wanted) - 1
-    listing = _listing(table, range(len(table.names)))
-    raise ValueError(f"has no column {wanted!r}; its columns are {listing}")
-
-
-def _is_clock(name: str, values: NDArray[np.float64]) -> bool:
-    """Judge by the values, since "T" may be a temperature and a clock may have no name."""
-    steps = np.diff(values[np.isfinite(values)])
-    if not steps.any():
-        return False
-    if (steps >= 0).all() or (steps <= 0).all():
-        return True
-    # A clock that wraps round or restarts.
-    usual = np.median(steps)
-    regular = usual > 0 and np.mean(np.abs(steps - usual) < 1e-3 * usual) > 0.9
-    return bool(
-        regular or (CLOCK_NAME.fullmatch(_without_unit(name)) and np.mean(steps >= 0) > 0.9)
-    )
-
-
-def _without_spacers(
-    table: Table, numbers: list[NDArray[np.float64]], times: NDArray[np.float64]
-) -> tuple[Table, list[NDArray[np.float64]]]:
-    """Drop empty rows, if the clock shows that they stand for no missing samples."""
-    filled = table.cells.notna().any(axis=1).to_numpy()
-    if filled.all() or _jumps(times[filled]).any():
-        return table, numbers
-    cells = table.cells[filled].reset_index(drop=True)
-    return replace(table, cells=cells, rows=table.rows[filled]), [v[filled] for v in numbers]
-
-
-def _jumps(times: NDArray[np.float64]) -> NDArray[np.bool_]:
-    usual = _usual_step(times)
-    return np.abs(np.diff(times) - usual) > 0.75 * abs(usual)
-
-
-def _usual_step(times: NDArray[np.float64]) -> float:
-    return float(np.median(np.diff(times[np.isfinite(times)])))
-
-
-def _signals(
-    table: Table, numbers: list[NDArray[np.float64]], clocks: list[int], several: bool
-) -> list[int]:
-    numeric = [i for i, values in enumerate(numbers) if np.isfinite(values).any()]
-    varying = [i for i in numeric if np.nanmin(numbers[i]) < np.nanmax(numbers[i])]
-    signals = [i for i in varying if i not in clocks]
+def _choose(table: Table, numbers: Numbers, clocks: list[Clock], several: bool) -> list[int]:
+    timekeeping = {column for clock in clocks for column in clock.columns}
+    signals = [
+        i
+        for i, values in enumerate(numbers)
+        if i not in timekeeping
+        and np.fmin.reduce(values) < np.fmax.reduce(values)
+        and not is_counter(table, i, values)
+    ]
     if not signals:
         raise ValueError(
             "no column looks like a signal: each is text, constant, or runs one way like a clock; "
-            f"choose with --column from {_listing(table, range(len(numbers)))}"
+            f"choose with --column from {table.listing(range(table.width))}"
         )
-    named_like_clocks = any(
-        CLOCK_NAME.fullmatch(_without_unit(table.names[i]))
-        for i in signals
-        if table.names[i] != "T"
-    )
-    if named_like_clocks or (len(signals) > 1 and not several):
-        raise ValueError(f"choose with --column from the columns {_listing(table, signals)}")
+    if len(signals) > 1 and not several:
+        raise ValueError(f"choose with --column from the columns {table.listing(signals)}")
     return signals
 
 
-def _check_cells(table: Table, numbers: list[NDArray[np.float64]], chosen: list[int]) -> None:
-    faults = [(int(np.isfinite(numbers[i]).argmin()), i) for i in chosen]
-    faults = [(row, i) for row, i in faults if not np.isfinite(numbers[i][row])]
-    # A word under a first column of times or dates marks a summary, such as "Mean".
-    first = table.cells[0].dropna()
-    if first.dtype.kind not in "iuf":
-        has_digit = first.astype(str).str.contains(r"\d")
-        if 0.8 < has_digit.mean() < 1:
-            faults.append((int(has_digit.idxmin()), 0))
-    if faults:
-        row, column = min(faults)
-        cell = table.cells[column].iloc[row]
-        fault = "a gap" if pd.isna(cell) or not str(cell).strip() else f"{str(cell)[:40]!r}"
-        raise ValueError(
-            f"row {table.rows[row]} has {fault} in column {_label(table, column)}, "
-            "where a number is needed"
-        )
+def _check_cells(table: Table, column: int, values: NDArray[np.float64], options: Options) -> None:
+    cells = table.cells[column]
+    for row, cell in as_text(cells[~np.isfinite(values)]).drop_duplicates().items():
+        if not is_gap(cell, options.missing):
+            raise ValueError(
+                f"row {table.rows[row]} has {cell[:40]!r} in column {table.label(column)}, "
+                "where a number is needed; if that marks a gap, declare it with --missing"
+            )
+    if not np.isfinite(values).any():
+        raise ValueError(f"column {table.label(column)} holds no numbers")
+    if not options.decimal:
+        check_thousands(cells)
 
 
-def _warn_if_uneven(table: Table, column: int, times: NDArray[np.float64]) -> None:
-    usual, uneven = _usual_step(times), _jumps(times)
-    if usual < 0 and CLOCK_NAME.fullmatch(_without_unit(table.names[column])):
-        message = "runs backwards, and rows are taken in the order of the file"
-    elif usual > 0 and uneven.any():
-        message = f"jumps at row {table.rows[uneven.argmax() + 1]}, but rows count as evenly spaced"
-    else:
+def _check_ends(table: Table, values: NDArray[np.float64], options: Options) -> None:
+    """With no clock to vouch for them, the first and last rows may be other things than samples."""
+    inner = values[2:-1]
+    if len(inner) < 20:
         return
-    warnings.warn(f"column {_label(table, column)} {message}", stacklevel=2)
+    low, high = np.fmin.reduce(inner), np.fmax.reduce(inner)
+    beyond = np.maximum(low - values[[0, -1]], values[[0, -1]] - high)
+    if options.skip is None and ((beyond[0] > FAR * (high - low)) & (high > low)).any():
+        raise ValueError(
+            f"row {table.rows[0]} lies far outside the other samples, like a start time or a "
+            f"rate; give the number of rows above the first sample as --skip "
+            f"({table.rows[0] - 1} keeps this one)"
+        )
+    is_total = np.isclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-3) & (beyond[1] > 0)
+    label = as_text(table.cells[0].iloc[-1:]).iloc[0]
+    if is_total.any() or re.fullmatch(r"total|sum|mean|average", label, re.IGNORECASE):
+        raise ValueError(f"row {table.rows[-1]} sums up the rows above it; delete it")
+
+
+def _step(table: Table, timing: Timing | None, rate: float | None) -> tuple[float, str]:
+    """Return the time between samples, and its unit."""
+    seconds = 1 / table.rate if table.rate else None
+    if timing and timing.clock.seconds:
+        seconds = timing.step * timing.clock.seconds
+    if rate and seconds and abs(rate * seconds - 1) > 0.01:
+        warnings.warn(f"--rate {rate:g} replaces the file's own {1 / seconds:g} Hz", stacklevel=2)
+    if seconds := 1 / rate if rate else seconds:
+        return seconds, "s"
+    if timing and timing.step != 1:
+        return timing.step, "time unit"
+    return 1.0, "sample"

@@ -2,41 +2,32 @@
 
 from argparse import Namespace
 
-import numpy as np
-from numpy.typing import NDArray
-
 import fnnfast
-from fnnfast.cli.columns import Recording, read_recording
-from fnnfast.cli.output import say, say_scores
+from fnnfast.cli.columns import read_recording
+from fnnfast.cli.inputs import read_input
+from fnnfast.cli.messages import say, say_scores
 
 
 def run(args: Namespace) -> None:
-    truth = read_recording(
-        args.truth, args.column, several=True, decimal=args.decimal, transpose=args.transpose
-    )
+    truth, _ = read_input(args.truth, args, several=True)
     embedding = read_recording(args.embedding, several=True)
-    numbered = truth.samples is not None or embedding.samples is not None
-    if not numbered and args.offset is None and len(truth.values) != len(embedding.values):
+    y, z = truth.values, embedding.values
+    start = embedding.first_sample if args.offset is None else args.offset
+    if start is None and truth.first_sample is None and len(y) != len(z):
         raise ValueError(
-            f"{args.truth} has {len(truth.values)} rows and {args.embedding} has "
-            f"{len(embedding.values)}; say with --offset where the embedding starts"
+            f"{args.truth} has {len(y)} rows and {args.embedding} has {len(z)}; "
+            "say with --offset where the embedding starts"
         )
-    wanted = _samples(embedding, args.offset)
-    _, truth_rows, rows = np.intersect1d(_samples(truth), wanted, return_indices=True)
+    shift = (start or 0) - (truth.first_sample or 0)
     # Two embeddings of one series start at different samples; a truth has them all.
-    if truth.samples is None and len(rows) < len(wanted):
+    if truth.first_sample is None and not 0 <= shift <= len(y) - len(z):
         raise ValueError(
-            f"{args.embedding} describes samples {wanted.min()} to {wanted.max()}, "
-            f"but {args.truth} has only 0 to {len(truth.values) - 1}"
+            f"{args.embedding} describes samples {shift} to {shift + len(z) - 1}, "
+            f"but {args.truth} has only 0 to {len(y) - 1}"
         )
+    y, z = y[max(shift, 0) :], z[max(-shift, 0) :]
+    rows = min(len(y), len(z))
     say("truth", ", ".join(truth.names))
     say("embedding", ", ".join(embedding.names))
-    say("rows", len(rows))
-    y, z = truth.values[truth_rows], embedding.values[rows]
-    say_scores(fnnfast.metrics.compare(y, z, horizon=args.horizon))
-
-
-def _samples(recording: Recording, offset: int | None = None) -> NDArray[np.int64]:
-    if recording.samples is not None and offset is None:
-        return recording.samples
-    return np.arange(len(recording.values)) + (offset or 0)
+    say("rows", rows)
+    say_scores(fnnfast.metrics.compare(y[:rows], z[:rows], horizon=args.horizon))

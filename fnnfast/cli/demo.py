@@ -3,8 +3,9 @@
 from argparse import Namespace
 
 import fnnfast
-from fnnfast.cli.models import build_model, say_model
-from fnnfast.cli.output import PICTURES, check_outputs, say, say_scores
+from fnnfast.cli.messages import say, say_scores
+from fnnfast.cli.models import build_model, say_window
+from fnnfast.cli.output import PICTURES, check_outputs
 
 TIME_STEP = 0.01
 
@@ -15,8 +16,9 @@ def run(args: Namespace) -> None:
     say("input", f"{args.samples} samples of Lorenz x")
     model = build_model("fnn", args)
     z = model.fit_transform(lorenz.observed)
-    truth = lorenz.states[model.offset_ :][: len(z)]
-    say_model(model, model.delay_)
+    truth = lorenz.states[model.offset_ :]
+    say_window(model, f"{model.window_} samples")
+    say("active units", f"{model.n_active_} of {len(model.variances_)}")
     say_scores(fnnfast.metrics.compare(truth, z))
 
     from fnnfast.cli import figures

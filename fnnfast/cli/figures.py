@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from fnnfast import plots
 from fnnfast._files import atomic_path
-from fnnfast.cli.output import say
+from fnnfast.cli.messages import say
+from fnnfast.cli.signals import Signals
+from fnnfast.plots.style import BLUE, COLORMAP, GREY, plain_axes, show_percent
 
 if TYPE_CHECKING:
-    from fnnfast.cli.columns import Recording
     from fnnfast.series import DelayEstimate, DimensionEstimate
 
-SHOWN_SAMPLES = 2000
+DEMO_SAMPLES = 4000
 
 
 def save(figure: Figure, path: Path) -> None:
@@ -26,24 +27,27 @@ def save(figure: Figure, path: Path) -> None:
     say("wrote", path)
 
 
-def embedding(recording: "Recording", z: NDArray[Any], model: Any) -> Figure:
-    """Draw the start of the series, the unit variances and the attractor."""
+def embedding(signals: Signals, z: NDArray[Any], has_dynamics: bool) -> Figure:
+    """Draw the series, the variances of the units in `z`, and the attractor."""
     figure = Figure(figsize=(11, 5), layout="constrained")
     grid = figure.add_gridspec(2, 2)
-    ax = plots.series(recording.values[:SHOWN_SAMPLES], ax=figure.add_subplot(grid[0, 0]))
-    names = [name.replace("$", r"\$") for name in recording.names]
-    ax.set_title("Series" if len(recording.values) <= SHOWN_SAMPLES else "Start of the series")
-    if len(names) > 1:
-        ax.legend(ax.lines[:6], names[:6], ncols=6, loc="upper right", fontsize="small")
-    plots.variances(model, ax=figure.add_subplot(grid[1, 0]))
+    ax = plots.series(signals.values, names=signals.names, ax=figure.add_subplot(grid[0, 0]))
+    ax.set_title("Series")
+
+    variances, units = np.nanvar(z, axis=0), np.arange(1, z.shape[1] + 1)
+    ax = plain_axes(figure.add_subplot(grid[1, 0]))
+    ax.bar(units, variances / variances.sum(), width=0.7, color=BLUE)
+    ax.set(xlabel="Unit of $z$", ylabel="Share of variance", xticks=units[:: 1 + len(units) // 12])
+    show_percent(ax.yaxis)
+
     ax = figure.add_subplot(grid[:, 1], projection="3d" if z.shape[1] > 2 else None)
     if z.shape[1] == 1:
-        plots.series(z[:SHOWN_SAMPLES], ax=ax).set_ylabel("$z_1$")
+        plots.series(z, ax=ax).set_ylabel("$z_1$")
     else:
         # Lines between the points of a map would hide its attractor.
-        jumps = np.mean(np.square(np.diff(z, axis=0))) > z.var(axis=0).mean()
+        jumps = np.nanmean(np.square(np.diff(z, axis=0))) > variances.mean()
         plots.attractor(z, points=bool(jumps), ax=ax)
-    ax.set_title("Reconstruction")
+    ax.set_title("Reconstruction" if has_dynamics else "Reconstruction, of what may be noise")
     return figure
 
 
@@ -62,14 +66,14 @@ def demo(truth: NDArray[Any], z: NDArray[Any], dt: float) -> Figure:
     norm = Normalize(*np.quantile(x, [0.01, 0.99]))
 
     ax = figure.add_axes((0.07, 0.75, 0.89, 0.17))
-    trace = np.column_stack([dt * np.arange(len(x)), x])[: 2 * SHOWN_SAMPLES]
+    trace = np.column_stack([dt * np.arange(len(x)), x])[:DEMO_SAMPLES]
     segments: Any = np.stack([trace[:-1], trace[1:]], axis=1)
-    style: dict[str, Any] = {"norm": norm, "cmap": plots.COLORMAP}
+    style: dict[str, Any] = {"norm": norm, "cmap": COLORMAP}
     ax.add_collection(LineCollection(segments, array=x, linewidth=1.1, capstyle="round", **style))
     ax.set(xlim=(0, trace[-1, 0]), ylim=1.1 * np.abs(x).max() * np.array([-1, 1]), ylabel="$x$")
     ax.spines[["top", "right"]].set_visible(False)
-    ax.tick_params(labelsize=8, color=plots.GREY)
-    ax.spines[:].set_color(plots.GREY)
+    ax.tick_params(labelsize=8, color=GREY)
+    ax.spines[:].set_color(GREY)
     ax.set_title("One measured variable of the Lorenz system, against time", fontsize=12)
 
     panels = {
@@ -78,7 +82,9 @@ def demo(truth: NDArray[Any], z: NDArray[Any], dt: float) -> Figure:
     }
     for left, (title, cloud) in zip((0.04, 0.53), panels.items(), strict=True):
         ax = figure.add_axes((left, 0.02, 0.45, 0.6))
-        plots.attractor(cloud, color=x, ax=ax, linewidth=0.45, **style).set_axis_off()
+        plots.attractor(
+            cloud, color=x, colorbar=False, ax=ax, linewidth=0.45, **style
+        ).set_axis_off()
         ax.set_title(title, fontsize=12)
     return figure
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from importlib.metadata import version
 
 import fnnfast
-from fnnfast.cli.output import say
+from fnnfast.cli.messages import say
 
 
 def run(args: Namespace) -> None:

@@ -4,9 +4,13 @@ import sys
 from argparse import Namespace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 import fnnfast
 from fnnfast.cli.arguments import METHODS
-from fnnfast.cli.output import say
+from fnnfast.cli.messages import say
+from fnnfast.embeddings.base import ACTIVE_SHARE
 
 PARAMETERS = {
     "units": "n_latent",
@@ -37,8 +41,11 @@ def build_model(method: str, args: Namespace) -> Any:
     return model.set_params(**{name: settings[name] for name in settings if name in accepted})
 
 
-def say_model(model: Any, delay: int) -> None:
-    say("delay", f"{delay} samples")
-    spacing = f", read every {model.lag_}" if model.lag_ > 1 else ""
-    say("window", f"{model.window_} samples{spacing}")
-    say("active units", f"{model.n_active_} of {len(model.variances_)}")
+def say_window(model: Any, length: str) -> None:
+    say("window", length + (f", read every {model.lag_}" if model.lag_ > 1 else ""))
+
+
+def active_units(z: NDArray[Any]) -> int:
+    """Count the units that are active in these rows, whatever the model was fitted on."""
+    variances = np.nanvar(z, axis=0)
+    return int((variances > ACTIVE_SHARE * variances.max()).sum())

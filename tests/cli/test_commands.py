@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -7,9 +8,10 @@ import matplotlib.image
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import fnnfast
-from fnnfast.cli import main
+from fnnfast.cli import figures, main
 from fnnfast.cli.arguments import METHODS
 
 
@@ -62,7 +64,7 @@ def test_embed_writes_what_the_estimator_returns(succeed, lorenz):
     written = pd.read_csv("z.csv", index_col="sample")
     np.testing.assert_allclose(written, expected, atol=1e-3)
     assert list(written.index) == list(range(model.offset_, 1000))
-    assert re.search(rf"delay: +{model.delay_} .*window: +{model.window_} ", printed, re.S)
+    assert re.search(rf"verdict: +nonlinear.*window: +{model.window_} ", printed, re.S)
     assert re.search(rf"active units: +{model.n_active_} .*forecast skill: +0\.\d", printed, re.S)
     assert is_a_picture("z.png")
 
@@ -71,7 +73,7 @@ def test_embed_writes_what_the_estimator_returns(succeed, lorenz):
 def test_a_saved_model_repeats_every_method(succeed, method):
     steps = "--steps 5" if method in ("fnn", "mlp", "lstm") else ""
     succeed(f"embed states.csv -c X -c z --method {method} {steps} -o a.npy --save-model m")
-    succeed("embed states.csv -c x -c z --model m -o b.csv.gz")
+    succeed("embed states.csv -c z -c x --model m -o b.csv.gz")
     np.testing.assert_allclose(pd.read_csv("b.csv.gz", index_col=0), np.load("a.npy"), atol=1e-5)
 
 
@@ -79,6 +81,70 @@ def test_noise_cannot_be_forecast_though_the_window_spans_the_horizon(succeed):
     np.save("noise.npy", np.random.default_rng(0).normal(size=1000))
     printed = succeed("embed noise.npy --method etd -o z.npy --plot z.png")
     assert float(re.search(r"skill: +(\S+)", printed)[1]) < 0.05
+
+
+def test_the_skill_is_held_out(succeed):
+    # Nothing can forecast more than 0.9 ** 20 = 0.12 of this variance.
+    np.save("red.npy", lfilter([1], [1, -0.9], np.random.default_rng(0).normal(size=300)))
+    printed = succeed("embed red.npy -o z.npy --horizon 10")
+    assert float(re.search(r"skill: +(\S+)", printed)[1]) < 0.2
+
+
+def test_a_saved_model_reports_on_the_new_file(succeed, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(figures, "save", lambda figure, _: drawn.append(figure))
+    np.save("noise.npy", np.random.default_rng(0).normal(size=1000))
+    assert "active units" in succeed("embed x.csv --method etd -o z.npy --save-model m")
+    printed = succeed("embed noise.npy --model m -o z.npy --plot z.png")
+    assert re.search(r"verdict: +noise.*delay: +1 .*dimension: +none", printed, re.S)
+    assert "active units" not in printed
+
+    series, bars, _ = drawn[0].axes
+    variances = np.load("z.npy").var(axis=0)
+    np.testing.assert_allclose([b.get_height() for b in bars.patches], variances / variances.sum())
+    assert series.get_xlim()[1] >= 999
+
+
+def test_noise_gets_no_dimension(succeed):
+    np.save("walk.npy", np.random.default_rng(0).normal(size=2000).cumsum())
+    assert re.search(r"dimension: +none", succeed("dimension walk.npy"))
+
+
+def test_outputs_keep_dates_and_gaps(succeed, lorenz):
+    dates = pd.date_range("2024-01-01", periods=1000, freq="h").strftime("%d/%m/%Y %H:%M")
+    table = pd.DataFrame({"=when": dates, "x": lorenz.observed.ravel()}).drop(range(400, 450))
+    table[::-1].to_csv("dated.csv", index=False)
+    printed = succeed("embed dated.csv --method delay --units 2 --delay 5 -o z.csv --plot z.png")
+    assert "3600 s apart, 50 missing" in printed
+    written = pd.read_csv("z.csv", index_col="sample")
+    assert written["'=when"].tolist() == table["=when"][5:].tolist()
+    assert written.index[written["z1"].isna()].tolist() == list(range(450, 455))
+    assert written.corrwith(table["x"], numeric_only=True).max() > 1 - 1e-9
+    assert re.search(r"rows: +995", succeed("compare dated.csv z.csv"))
+
+
+def test_a_rate_gives_seconds(succeed):
+    np.save("x.npy", pd.read_csv("x.csv")["x"])
+    assert "(0.05 s)" in succeed("dimension x.npy --rate 100 --delay 5")
+    succeed("embed x.npy --rate 100 --method etd -o z.csv")
+    written = pd.read_csv("z.csv")
+    np.testing.assert_allclose(written["time (s)"], written["sample"] / 100)
+
+
+def test_a_code_for_missing_samples_is_named(succeed, fail):
+    Path("coded.csv").write_text(re.sub(r"\n100,.*", "\n100,-999", Path("x.csv").read_text()))
+    assert re.search("-999.*--missing", fail("dimension coded.csv"))
+    assert "1 missing" in succeed("dimension coded.csv --missing -999")
+
+
+def test_a_closed_pipe_is_silent_and_the_output_is_written(monkeypatch, capsys):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        monkeypatch.setattr(sys, "stdout", pipe)
+        assert main(["embed", "x.csv", "--method", "etd", "-o", "z.npy"]) == 0
+    assert Path("z.npy").exists()
+    assert not capsys.readouterr().err
 
 
 def test_one_unit_can_be_drawn(succeed):
@@ -152,19 +218,19 @@ def test_a_short_file_is_one_line(fail):
 
 
 def test_a_failed_write_keeps_the_old_output(fail, monkeypatch):
-    def fill_the_disk(path, *_, **__):
+    def fill_the_disk(table, path, *_, **__):
         path.write_text("half")
         raise OSError("disk full")
 
     Path("z.csv").write_text("old")
-    monkeypatch.setattr(np, "savetxt", fill_the_disk)
+    monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
     assert "disk full" in fail("embed x.csv --method etd -o z.csv")
 
 
 def test_a_warning_is_one_line(capsys):
-    Path("jump.csv").write_text(re.sub(r"\n100,.*", "", Path("x.csv").read_text()))
-    assert main(["dimension", "jump.csv"]) == 0
-    assert re.fullmatch(r"fnnfast: warning: .* jumps at row 102.*\n", capsys.readouterr().err)
+    Path("timed.csv").write_text(Path("x.csv").read_text().replace("time", "seconds"))
+    assert main(["dimension", "timed.csv", "--rate", "2"]) == 0
+    assert re.fullmatch(r"fnnfast: warning: --rate 2 replaces .*\n", capsys.readouterr().err)
 
 
 def test_help_imports_nothing_heavy():

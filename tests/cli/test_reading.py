@@ -17,16 +17,6 @@ THREE = "time,volts,y\n" + "".join(f"{i},{X[i]},{Y[i]}\n" for i in range(40))
 DATED = "date,volts\n" + "".join(f"2024-01-01 10:{i:02}:00,{x}\n" for i, x in enumerate(X))
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, *columns, name="data.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_recording(path, columns, **options)
-
-    return write_and_read
-
-
 def with_line(text, number, line):
     lines = text.split("\n")
     lines[number - 1] = line
@@ -63,6 +53,11 @@ SAME_AS_CLEAN = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "unicode minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "dates": DATED,
+    "fortran": "".join(f"{x:.6E}\n".replace("E", "D") for x in X),
+    "per cent": "share\n" + SINGLE.replace("\n", "%\n"),
+    "pandas header": "0,1,2\n" + "".join(f"{i},{x},7\n" for i, x in enumerate(X)),
+    "unit under one name": "volts\nmV\n" + SINGLE,
+    "word under the data": CLEAN + "end of file\n",
     "time last": "".join(f"{x},{i}\n" for i, x in enumerate(X)),
     "constant and text columns": "".join(f"7,rest,{x}\n" for x in X),
 }
@@ -115,11 +110,52 @@ def test_rows_as_channels(read):
         read(wide)
 
 
-def test_a_comma_that_may_mark_thousands_needs_the_option(read):
-    text = "a\t980\nb\t2,250\n" * 10
+@pytest.mark.parametrize(("mark", "other"), [",.", ".,"])
+def test_a_mark_that_may_be_for_thousands_needs_the_option(read, mark, other):
+    text = f"a;859\nb;1{mark}004\n" + "a;859\nb;912\n" * 300
     with pytest.raises(ValueError, match=r"decimals or thousands.*--decimal"):
         read(text)
-    assert read(text, decimal=",").values[1, 0] == 2.25
+    assert read(text, decimal=mark).values[1, 0] == 1.004
+    assert read(text, decimal=other).values[1, 0] == 1004
+
+
+@pytest.mark.parametrize("cell", ["1,234.5", "1.234,5", "1\N{NO-BREAK SPACE}234,5"])
+def test_plain_thousands(read, cell):
+    values = read(f"a;{cell}\nb;987{cell[-2:]}\n" * 9).values
+    assert values[:2, 0].tolist() == [1234.5, 987.5]
+
+
+PAIRS = "".join(f"{i / 10},{X[i]},{Y[i]}\n" for i in range(40))
+LABVIEW = (
+    "LabVIEW Measurement,\nWriter_Version,2\nSeparator,Tab\n***End_of_Header***,\n\n"
+    "Channels,2,,\nSamples,40,40,\nDate,2024/01/31,2024/01/31,\nY_Unit_Label,Volts,Volts,\n"
+    "X0,0.0E+0,0.0E+0,\nDelta_X,0.1,0.1,\n***End_of_Header***,,,\nX_Value,V_0,V_1,Comment\n"
+)
+HEADERS = {
+    "V5": "'Elapsed time','MLII','V5'\n'seconds','mV','mV'\n" + PAIRS,
+    "wind": "logger,CR1000,7,x\nt,rain,wind\nsec,mm,m/s\n,Tot,Avg\n" + PAIRS,
+    "2": "x-axis,1,2\nsecond,Volt,Volt\n" + PAIRS,
+    "V_1": (LABVIEW + PAIRS).replace(",", "\t"),
+    "3": LABVIEW + "".join(f",{x},{y}\n" for x, y in zip(X, Y, strict=True)),
+}
+
+
+@pytest.mark.parametrize("name", HEADERS)
+def test_a_name_is_found_in_any_header_row(read, name):
+    np.testing.assert_allclose(read(HEADERS[name], name).values[:, 0], Y)
+
+
+def test_another_bracket_is_another_name(read):
+    with pytest.raises(ValueError, match="has no column"):
+        read("t,Accel (x),Gyro (y)\n" + PAIRS, "Accel (y)")
+
+
+@pytest.mark.parametrize(
+    ("above", "skip"), [("1495437325.0\n4.0\n", 2), ("0\n", 1), ("rate\nbpm\n", 2)]
+)
+def test_skip_settles_where_the_samples_start(read, above, skip):
+    np.testing.assert_allclose(read(above + SINGLE, skip=skip).values[:, 0], X)
+    assert len(read("0\n" + SINGLE, skip=0).values) == 41
 
 
 def test_a_comma_that_may_separate_two_integers_needs_the_option(read):
@@ -135,36 +171,67 @@ def test_a_gap_in_an_unused_column_is_harmless(read):
     np.testing.assert_allclose(read(with_line(THREE, 9, f"7,{X[7]},"), "volts").values[:, 0], X)
 
 
-def test_a_jump_in_time_warns(read):
-    with pytest.warns(UserWarning, match="time jumps at row 7"):
-        read(CLEAN.replace(f"0.5,{X[5]}\n", ""))
+GAPS = {
+    "empty cell": (with_line(CLEAN, 12, "1.0,"), 10),
+    "short row": (with_line(CLEAN, 12, "1.0"), 10),
+    "empty row": (with_line(CLEAN, 12, ""), 10),
+    "missing row": (CLEAN.replace(f"1.0,{X[10]}\n", ""), 10),
+    "first cell": (with_line(CLEAN, 2, "0.0,"), 0),
+    "last cell": (with_line(CLEAN, 41, "3.9,"), 39),
+    "first cell after a date": (with_line(DATED, 2, "2024-01-01 10:00:00,"), 0),
+    "NaN first": (with_line(SINGLE, 1, "NaN"), 0),
+    "empty first": (with_line(SINGLE, 1, ""), 0),
+    "empty first under a name": ("volts\n" + with_line(SINGLE, 1, '""'), 0),
+    "empty line": (with_line(SINGLE, 7, ""), 6),
+    **{word: (with_line(CLEAN, 12, f"1.0,{word}"), 10) for word in ("n/a", "NULL", "#DIV/0!")},
+}
+
+
+@pytest.mark.parametrize("form", GAPS)
+def test_gaps_are_nan(read, form):
+    content, gap = GAPS[form]
+    np.testing.assert_allclose(
+        read(content).values[:, 0], np.where(np.arange(40) == gap, np.nan, X)
+    )
+
+
+@pytest.mark.parametrize(("cell", "code"), [("-99.990", "-99.99"), ("-1", "-1"), ("bad", "bad")])
+@pytest.mark.parametrize("row", [0, 10])
+def test_missing_codes_are_declared(read, cell, code, row):
+    values = read("volts\n" + with_line(SINGLE, row + 1, cell), missing=["0", code]).values[:, 0]
+    np.testing.assert_allclose(values, np.where(np.arange(40) == row, np.nan, X))
+
+
+def test_a_missing_code_does_not_touch_the_clock(read):
+    np.testing.assert_allclose(read(CLEAN, missing=["0", "1"]).values[:, 0], X)
 
 
 FAULTS = [
-    (with_line(CLEAN, 12, "1.0,"), "row 12 has a gap in column volts"),
-    (with_line(CLEAN, 12, "1.0"), "row 12 has a gap"),
-    (with_line(CLEAN, 12, ""), "row 12 has a gap"),
     (with_line(CLEAN, 12, "1.0,oops"), "row 12 has 'oops'"),
     (with_line(CLEAN, 12, "1.0,inf"), "row 12 has 'inf'"),
+    (with_line(CLEAN, 12, "1.0,12%"), "row 12 has '12%'"),
     (with_line(CLEAN, 12, "1.0,2,5"), "row 12 does not have 2 cells"),
-    (with_line(CLEAN, 12, "1.0,2,5,6"), "line 12"),
+    (with_line(CLEAN, 13, "1.1,2,5,6"), "row 13 does not have 2 cells"),
     (with_line(CLEAN, 2, "0.0,2,5,6"), "row 2 does not have 2 cells"),
-    (with_line(CLEAN, 2, "0.0,"), "row 2 has a gap"),
     (with_line(CLEAN, 2, "0.0,oops"), "row 2 has 'oops'"),
-    (with_line(CLEAN, 41, "3.9,"), "row 41 has a gap"),
-    (with_line(DATED, 2, "2024-01-01 10:00:00,"), "row 2 has a gap"),
-    (with_line(SINGLE, 1, "NaN"), "row 1 has 'NaN'"),
     (with_line(SINGLE, 2, "oops"), "row 2 has 'oops'"),
-    (with_line(SINGLE, 7, ""), "row 7 has a gap"),
+    ("volts\n" + with_line(SINGLE, 1, "oops"), "row 2, 'oops', may be part of the header"),
+    (with_line(CLEAN, 2, "oops,0.25"), "row 2, 'oops, 0.25', may be part of the header"),
     ("Title\n\n" + with_line(CLEAN, 12, "1.0,oops"), "row 14 has 'oops'"),
     (with_line(CLEAN, 12, "1.0").replace(",", " "), "row 12 does not have 2 cells"),
-    (DATED + "Mean,0.3\n", "row 42 has 'Mean'"),
-    (CLEAN + "end of file\n", "row 42 has 'end of file'"),
+    (DATED + "Mean,0.3\n", "'Mean' in row 42"),
+    (CLEAN + ",31.5\n", "nothing in row 42"),
+    (f"{SINGLE}{X.sum():.3f}\n", "row 41 sums up"),
+    ("".join(f"rest,{x}\n" for x in X) + "Mean,0.3\n", "row 41 sums up"),
+    ("1495437325.0\n4.0\n" + SINGLE, "row 1 lies far outside .* --skip"),
+    ("0,1\n" + BODY, "may be a header or a sample"),
+    ("0\n" + SINGLE, "may be a header or a sample"),
     (with_line(with_line(THREE, 5, '3,1,"'), 9, '7,1,"'), "row 5 opens a quote"),
     ("1\n(2)\n(3)\n4\n(5)\n" * 9, r"row 2 has '\(2\)'"),
+    (with_line(THREE, 2, '0,"two\nlines",1'), "row 2 opens a quote"),
     (THREE, "--column from the columns volts, y$"),
     ("time\n" + "\n".join(map(str, range(40))), "no column looks like a signal"),
-    ("time\n" + SINGLE, "--column from the columns time"),
+    ("time\n" + SINGLE, "choose with --column from time"),
     ("", "no numbers"),
     ("time,volts\n", "no numbers"),
     (b"PK\x03\x04\x14\x00\x00\x00\x08\x81\x8d" * 9, "not a text file"),
@@ -177,20 +244,19 @@ def test_faults_are_located(read, content, message):
         read(content)
 
 
-@pytest.mark.filterwarnings("ignore:column")
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.integers(0, 120), st.integers(0, 30), st.text('01.,;-e \t"#x\n', max_size=12))
 def test_damage_gives_numbers_or_a_plain_error(tmp_path_factory, start, length, noise):
     path = tmp_path_factory.getbasetemp() / "damaged.csv"
     path.write_text(CLEAN[:start] + noise + CLEAN[start + length : 150])
     with contextlib.suppress(ValueError):
-        assert np.isfinite(read_recording(path, ["2"]).values).all()
+        assert not np.isinf(read_recording(path, ["2"]).values).any()
 
 
 def test_bad_column_choices(read):
     with pytest.raises(ValueError, match="no column 'amps'; its columns are time, volts, y"):
         read(THREE, "amps")
-    with pytest.raises(ValueError, match=r"several columns .* 2 or 3"):
+    with pytest.raises(ValueError, match=r"several columns .* 2 \(volts\) or 3"):
         read(THREE.replace(",y", ",volts"), "volts")
     with pytest.raises(ValueError, match="twice"):
         read(THREE, "volts", "2")
