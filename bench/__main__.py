@@ -5,6 +5,7 @@ import importlib
 
 COMMANDS = (
     *("loss", "train", "search", "fit", "sweep", "estimate", "scores", "edm", "recurrence", "all"),
+    "growth",
     *("bottleneck", "dimension", "recordings", "noise", "lyapunov", "forecast", "causes", "paper"),
 )
 

@@ -30,7 +30,10 @@ class Clouds(NamedTuple):
     def padded(self) -> tuple[Array, Array]:
         """Return both clouds, with columns of zeros appended to the narrower."""
         width = max(self.truth.shape[1], self.embedding.shape[1])
-        y, z = (np.pad(cloud, ((0, 0), (0, width - cloud.shape[1]))) for cloud in self[:2])
+        y, z = (
+            c if c.shape[1] == width else np.pad(c, ((0, 0), (0, width - c.shape[1])))
+            for c in self[:2]
+        )
         return y, z
 
 
@@ -55,11 +58,11 @@ def as_clouds(truth: Any, embedding: Any) -> Clouds:
 
 def normalized(recording: Recording, rows: NDArray[np.bool_]) -> Array:
     """Centre some rows, and scale them by one number to total variance 1."""
-    cloud, name = recording.samples.compress(rows, axis=0), recording.label
+    cloud, name = recording.samples if rows.all() else recording.samples[rows], recording.label
     if len(cloud) < MIN_ROWS:
         raise ValueError(f"{name} has too few rows: {len(cloud)}, and needs at least {MIN_ROWS}")
     # Subtracting a row leaves constant columns exactly zero, which subtracting the mean may not.
-    cloud -= cloud[0].copy()
+    cloud = cloud - cloud[0]
     extent = max(cloud.max(), -cloud.min())
     if extent == 0:
         raise ValueError(f"{name} has collapsed to one point: all its rows are equal")

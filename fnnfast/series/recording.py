@@ -91,7 +91,9 @@ class Recording:
     @cached_property
     def complete(self) -> NDArray[np.bool_]:
         """Whether each position has a value in every channel."""
-        return ~np.isnan(self.samples).any(axis=1)
+        complete = np.ones(len(self), bool)
+        complete[np.flatnonzero(np.isnan(self.samples)) // self.channels] = False
+        return complete
 
     def with_samples(self, samples: NDArray[Any]) -> Self:
         """Return other values, one row for each position, in the same trials."""
