@@ -10,7 +10,7 @@ namespace fnn::cuda {
 
 template <class Body>
 struct Each {
-  static constexpr int kMostThreads = 128;
+  static constexpr int kMostThreads = 128, kLeastResident = 0;
   Body body;
   int64_t count;
 

@@ -22,6 +22,19 @@ namespace fnn::cuda {
 constexpr int kWarp = 32;
 constexpr unsigned kWholeWarp = 0xffffffff;
 
+// Every thread of a warp must make these calls together. None of them orders memory.
+
+__device__ __forceinline__ bool warp_any(bool vote) { return __any_sync(kWholeWarp, vote); }
+
+__device__ __forceinline__ uint32_t warp_votes(bool vote) {
+  return __ballot_sync(kWholeWarp, vote);
+}
+
+// The `value` of lane `source`, which is taken modulo 32.
+__device__ __forceinline__ int warp_read(int value, int source) {
+  return __shfl_sync(kWholeWarp, value, source);
+}
+
 __device__ __forceinline__ int warp_max(int value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_max_sync(kWholeWarp, value);
@@ -34,14 +47,28 @@ __device__ __forceinline__ int warp_max(int value) {
 }
 
 __device__ __forceinline__ int warp_sum(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kWholeWarp, value);
+#else
   for (int offset = kWarp / 2; offset > 0; offset /= 2) {
     value += __shfl_xor_sync(kWholeWarp, value, offset);
   }
   return value;
+#endif
 }
 
-__device__ __forceinline__ void atomic_add(int64_t* total, int value) {
-  atomicAdd(reinterpret_cast<unsigned long long*>(total), static_cast<unsigned long long>(value));
+// Both return the total as it was before.
+__device__ __forceinline__ int atomic_add(int* total, int value) { return atomicAdd(total, value); }
+
+__device__ __forceinline__ int64_t atomic_add(int64_t* total, int value) {
+  using Counter = unsigned long long;
+  return atomicAdd(reinterpret_cast<Counter*>(total), static_cast<Counter>(value));
+}
+
+// The `shared_bytes` of the launch, uninitialised.
+__device__ __forceinline__ void* shared_memory() {
+  extern __shared__ __align__(16) char bytes[];
+  return bytes;
 }
 
 inline void check(cudaError_t status) {
@@ -52,14 +79,16 @@ inline void check(cudaError_t status) {
 
 // Runs `kernel()` on every thread of a grid.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::kMostThreads)
+__global__ void __launch_bounds__(Kernel::kMostThreads, Kernel::kLeastResident)
     on_grid(const FNN_GRID_CONSTANT Kernel kernel) {
   kernel();
 }
 
 template <class Kernel>
-void launch(const Kernel& kernel, int64_t blocks, int threads, void* stream) {
-  on_grid<<<unsigned(blocks), threads, 0, cudaStream_t(stream)>>>(kernel);
+void launch(const Kernel& kernel, int64_t blocks, int threads, void* stream,
+            size_t shared_bytes = 0) {
+  if (blocks > INT32_MAX) check(cudaErrorInvalidConfiguration);
+  on_grid<<<unsigned(blocks), threads, shared_bytes, cudaStream_t(stream)>>>(kernel);
   check(cudaGetLastError());
 }
 

@@ -1,62 +1,24 @@
 // Runs a request on the GPU. All models of a batch share every launch.
+#include <algorithm>
+#include <optional>
+
+#include "cuda/brute/k_nearest.cuh"
+#include "cuda/brute/nearest.cuh"
 #include "cuda/cuda.hpp"
-#include "cuda/forest.cuh"
 #include "cuda/measure.cuh"
-#include "search/k_nearest.hpp"
-#include "search/nearest.hpp"
-#include "search/traverse.hpp"
+#include "cuda/trees/search.cuh"
 #include "search/weigh.hpp"
 
 namespace fnn::cuda {
 namespace {
 
-// A block takes one packet and pass at a time, and each of its warps a share of the leaves.
-template <class T, bool kNearestOnly>
-struct SearchPackets {
-  using Lanes = WarpLanes<T>;
-  using Collector = std::conditional_t<kNearestOnly, Nearest<Lanes>, KNearest<Lanes>>;
-  static constexpr int kMostThreads = kNearestOnly ? kWarp * Plan<T>::kMostParts : kWarp;
-  Plan<T> plan;
-
-  FNN_INLINE Workspace<Lanes> workspace(int part) const {
-    Arena arena(plan.workspaces + (int64_t{blockIdx.x} * plan.parts + part) * plan.workspace_bytes);
-    return {arena, Lanes::thread(), plan.batch, plan.request, plan.widest_pass()};
-  }
-
-  FNN_INLINE void operator()() const {
-    const Share share{int(threadIdx.x / kWarp), plan.parts};
-    for (int64_t task = blockIdx.x; task < plan.tasks(); task += gridDim.x) {
-      const int64_t model = task / plan.packets % plan.batch.models;
-      if (!plan.usable[model]) continue;
-      // The last passes take longest, so they start first.
-      const int number = plan.passes - 1 - int(task / plan.packets / plan.batch.models);
-      const Job<T> job = plan.job(model);
-      const Pass<T> pass = plan.pass(model, number);
-      const Packet<Lanes> packet(workspace(share.part), job, pass, int(task % plan.packets));
-      Collector collector(packet);
-      if (plan.spatial) {
-        traverse_tree(packet, share,
-                      [&](int leaf, Need need) { scan_leaf(packet, collector, leaf, need.depth); });
-      } else {
-        traverse_all(packet, collector, share);
-      }
-      if constexpr (kNearestOnly) {
-        __syncthreads();
-        for (int part = 1; share.part == 0 && part < share.parts; ++part) {
-          collector.merge(workspace(part));
-        }
-        __syncthreads();
-      }
-      if (share.part == 0) collector.report();
-    }
-  }
-};
-
 template <class T>
 struct Weigh {
-  Plan<T> plan;
+  Problem<T> problem;
 
-  FNN_INLINE void operator()(int64_t) const { weigh(plan.job(0), plan.moments, plan.usable[0]); }
+  FNN_INLINE void operator()(int64_t) const {
+    weigh(problem.job(0), problem.moments, problem.usable[0]);
+  }
 };
 
 template <class T>
@@ -73,46 +35,57 @@ struct WriteDistances {
   }
 };
 
+// The searches that may serve a request. Each passes over the models that are not its own.
 template <class T>
-void run(const Plan<T>& plan, void* stream) {
-  const Batch& batch = plan.batch;
-  launch(SumMoments<T>{plan}, batch.models * batch.units, kMomentLanes, stream);
-  for_each(batch.models, StartModel<T>{plan}, stream);
-  if (plan.queries() == 0) return;
-  if (!plan.request.counts) {
-    for_each(batch.models * batch.units * plan.queries(), BlankList<T>{plan}, stream);
+class Searches {
+ public:
+  // With a null `scratch` it only measures.
+  Searches(const Batch& batch, const Request& request, Pruning pruning, void* scratch)
+      : arena_(scratch), problem_(batch, request, pruning, arena_), columns_(problem_, arena_) {
+    if (problem_.queries() == 0) return;
+    Arena reused = arena_;  // The trees are done with before brute force starts.
+    if (problem_.tries_trees) trees_.emplace(problem_, reused);
+    if (problem_.tries_brute && request.k == 1) nearest_.emplace(problem_, columns_, arena_);
+    if (problem_.tries_brute && request.k > 1) k_nearest_.emplace(problem_, columns_, arena_);
+    if (reused.used() > arena_.used()) arena_ = reused;
   }
-  build_forest(plan, stream);
-  if (plan.request.k == 1) {
-    launch(SearchPackets<T, true>{plan}, plan.blocks, plan.parts * kWarp, stream);
-  } else {
-    launch(SearchPackets<T, false>{plan}, plan.blocks, kWarp, stream);
+
+  size_t bytes() const { return arena_.used(); }
+
+  void run(void* stream) const {
+    start_models(problem_, columns_, stream);
+    if (trees_) search_trees(*trees_, stream);
+    if (nearest_) search_nearest(*nearest_, stream);
+    if (k_nearest_) search_k_nearest(*k_nearest_, stream);
+    if (problem_.request.weighing.loss) for_each(1, Weigh<T>{problem_}, stream);
   }
-  if (plan.request.weighing.loss) for_each(1, Weigh<T>{plan}, stream);
-}
+
+ private:
+  Arena arena_;
+  Problem<T> problem_;
+  Columns<T> columns_;
+  std::optional<TreePlan<T>> trees_;
+  std::optional<NearestPlan<T>> nearest_;
+  std::optional<KNearestPlan<T>> k_nearest_;
+};
 
 }  // namespace
 
-std::string probe() { return launch_obstacle<SumMoments<float>>(); }
+std::string probe() { return launch_obstacle<MeasureAndCopy<float>>(); }
 
 size_t scratch_bytes(const Batch& batch, const Request& request, Pruning pruning) {
-  Arena arena(nullptr);
-  if (batch.is_double) {
-    Plan<double>(batch, request, pruning, arena);
-  } else {
-    Plan<float>(batch, request, pruning, arena);
-  }
-  return arena.used();
+  if (batch.models == 0) return 0;
+  return batch.is_double ? Searches<double>(batch, request, pruning, nullptr).bytes()
+                         : Searches<float>(batch, request, pruning, nullptr).bytes();
 }
 
 void search(const Batch& batch, const Request& request, Pruning pruning, void* scratch,
             void* stream) {
   if (batch.models == 0) return;
-  Arena arena(scratch);
   if (batch.is_double) {
-    run(Plan<double>(batch, request, pruning, arena), stream);
+    Searches<double>(batch, request, pruning, scratch).run(stream);
   } else {
-    run(Plan<float>(batch, request, pruning, arena), stream);
+    Searches<float>(batch, request, pruning, scratch).run(stream);
   }
 }
 

@@ -1,5 +1,5 @@
-// Runs the CUDA back end on host threads. Sizes are arguments; z and the times come on standard
-// input, and the results leave on standard output.
+// Runs the CUDA back end on the host. Sizes are arguments, and z and the times come on standard
+// input. The results leave on standard output, and how they were reached on standard error.
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -25,6 +25,18 @@ struct Buffer {
   void write() const { fwrite(data, 1, size, stdout); }
 };
 
+template <class T>
+void describe(const fnn::Batch& batch, const fnn::Request& request, fnn::Pruning pruning,
+              void* scratch) {
+  using namespace fnn::cuda;
+  fnn::Arena arena(scratch);
+  const Problem<T> problem(batch, request, pruning, arena);
+  std::string by_trees;
+  for (int model = 0; model < batch.models; ++model) by_trees += '0' + problem.by_trees(model);
+  fprintf(stderr, R"({"launches": %d, "repeats": %d, "by_trees": "%s", "visits": %d})", launches,
+          barriers_with_votes, by_trees.c_str(), problem.visits[0]);
+}
+
 }  // namespace
 
 int main(int, char** argv) {
@@ -33,13 +45,25 @@ int main(int, char** argv) {
   const auto number = [&] { return atof(*++argv); };
   const auto integer = [&] { return atoi(*++argv); };
   cuda::host_multiprocessors = integer();
-  const bool pruning = integer();
+  const int choice = integer();
+  const Pruning pruning = choice < 0 ? Pruning() : Pruning(choice);
   const size_t item = integer(), has_times = integer();
   Batch batch{nullptr, nullptr, item == 8, integer(), integer(), integer()};
   Request request{integer(), number(), integer(), integer()};
   request.criterion = Criterion(integer());
   request.rtol = number();
   request.atol = number();
+
+  if (result == "order") {
+    for (int i = 0; i < batch.rows; ++i) printf("%d ", cuda::scrambled(i, batch.rows));
+    return 0;
+  }
+  if (result == "bytes") {
+    int64_t counts;
+    request.counts = &counts;
+    printf("%zu", cuda::scratch_bytes(batch, request, pruning));
+    return 0;
+  }
 
   const size_t rows = batch.models * batch.rows;
   const Buffer z(rows * batch.units * item), times(has_times * rows * sizeof(double));
@@ -67,4 +91,5 @@ int main(int, char** argv) {
   integers.write();
   distances.write();
   terms.write();
+  (item == 8 ? describe<double> : describe<float>)(batch, request, pruning, scratch.data);
 }

@@ -1,80 +1,98 @@
-// Stands in for csrc/cuda/runtime.cuh: a host thread for each CUDA thread, one block at a time.
+// Stands in for csrc/cuda/runtime.cuh: a fiber for each CUDA thread, one block at a time.
 #pragma once
 
 #include <algorithm>
 #include <atomic>
-#include <barrier>
+#include <bit>
 #include <cstdint>
-#include <deque>
 #include <numeric>
 #include <stdexcept>
 #include <string>
-#include <thread>
 #include <vector>
+
+#include "block.hpp"
 
 #define __shared__ static
 
 namespace fnn::cuda {
 
-constexpr int kWarp = 32;
-
-struct Dimension {
-  unsigned x;
-};
-inline thread_local Dimension threadIdx, blockIdx, blockDim, gridDim;
-
-struct Warp {
-  std::barrier<> barrier{kWarp};
-  int values[2][kWarp];  // Used in turn, so that one barrier for each exchange is enough.
-};
-inline thread_local Warp* own_warp;
-inline thread_local int exchanges;
-inline thread_local std::barrier<>* own_block;
 inline int host_multiprocessors = 1;
+inline int launches = 0;
+inline int barriers_with_votes = 0;  // With k > 1, each is a scan that has to be repeated.
+inline void* host_shared_memory;
 
-inline void __syncthreads() { own_block->arrive_and_wait(); }
-
-inline const int* exchange(int value) {
-  int* values = own_warp->values[exchanges++ % 2];
-  values[threadIdx.x % kWarp] = value;
-  own_warp->barrier.arrive_and_wait();
-  return values;
+inline void __syncthreads(int line = __builtin_LINE()) {
+  the_block.meet_in_order(Block::Scope::block, line, 0);
 }
 
-inline int warp_max(int value) {
-  const int* values = exchange(value);
+inline int __syncthreads_count(bool vote, int line = __builtin_LINE()) {
+  const int* votes = the_block.meet_in_order(Block::Scope::block, line, vote);
+  const int count = std::accumulate(votes, votes + blockDim.x, 0);
+  if (threadIdx.x == 0) barriers_with_votes += count > 0;
+  return count;
+}
+
+inline void __syncwarp(int line = __builtin_LINE()) {
+  the_block.meet_in_order(Block::Scope::warp, line, 0);
+}
+
+inline const int* exchange(int value, int line) {
+  return the_block.meet(Block::Scope::warp, line, value);
+}
+
+FNN_UNCHECKED inline uint32_t warp_votes(bool vote, int line = __builtin_LINE()) {
+  const int* values = exchange(vote, line);
+  uint32_t votes = 0;
+  for (int lane = 0; lane < kWarp; ++lane) votes |= uint32_t(values[lane]) << lane;
+  return votes;
+}
+
+inline bool warp_any(bool vote, int line = __builtin_LINE()) { return warp_votes(vote, line); }
+
+inline int warp_read(int value, int source, int line = __builtin_LINE()) {
+  return exchange(value, line)[source & (kWarp - 1)];
+}
+
+inline int warp_max(int value, int line = __builtin_LINE()) {
+  const int* values = exchange(value, line);
   return *std::max_element(values, values + kWarp);
 }
 
-inline int warp_sum(int value) {
-  const int* values = exchange(value);
+inline int warp_sum(int value, int line = __builtin_LINE()) {
+  const int* values = exchange(value, line);
   return std::accumulate(values, values + kWarp, 0);
 }
 
-inline void atomic_add(int64_t* total, int value) {
-  std::atomic_ref(*total).fetch_add(value, std::memory_order_relaxed);
+template <class X>
+X atomic_add(X* total, int value) {
+  return std::atomic_ref(*total).fetch_add(value, std::memory_order_relaxed);
 }
 
+inline int __popc(uint32_t bits) { return std::popcount(bits); }
+inline int __clz(uint32_t bits) { return std::countl_zero(bits); }
+inline int __clzll(uint64_t bits) { return std::countl_zero(bits); }
+
+inline uint32_t __funnelshift_l(uint32_t low, uint32_t high, int shift) {
+  return uint32_t((uint64_t{high} << 32 | low) << shift >> 32);
+}
+
+inline void* shared_memory() { return host_shared_memory; }
+
+// The last block goes first: nothing may depend on the order, and it has the highest addresses.
 template <class Kernel>
-void launch(const Kernel& kernel, int64_t blocks, int threads, void*) {
-  if (blocks < 1 || threads < 1 || threads > Kernel::kMostThreads) {
+void launch(const Kernel& kernel, int64_t blocks, int threads, void*, size_t shared_bytes = 0) {
+  // Every GPU has these limits, or looser ones.
+  static_assert(sizeof(Kernel) <= 4096 && Kernel::kLeastResident * Kernel::kMostThreads <= 1024);
+  if (blocks < 1 || threads < 1 || threads > Kernel::kMostThreads || shared_bytes > 48 << 10) {
     throw std::runtime_error("invalid launch");
   }
-  std::barrier<> block(threads), between_blocks(threads);
-  std::deque<Warp> warps((threads + kWarp - 1) / kWarp);
-  std::vector<std::jthread> pool;
-  for (unsigned thread = 0; thread < unsigned(threads); ++thread) {
-    pool.emplace_back([&, thread] {
-      threadIdx = {thread};
-      blockDim = {unsigned(threads)};
-      gridDim = {unsigned(blocks)};
-      own_block = &block;
-      own_warp = &warps[thread / kWarp];
-      for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x) {
-        kernel();
-        between_blocks.arrive_and_wait();
-      }
-    });
+  ++launches;
+  blockDim = {unsigned(threads)};
+  gridDim = {unsigned(blocks)};
+  for (blockIdx.x = gridDim.x; blockIdx.x-- > 0;) {
+    std::vector<unsigned char> junk(shared_bytes, 0xa5);
+    host_shared_memory = junk.data();
+    the_block.run([](const void* own) { (*static_cast<const Kernel*>(own))(); }, &kernel);
   }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/each.cuh"
-#include "cuda/plan.cuh"
+#include "cuda/trees/plan.cuh"
 
 namespace fnn::cuda {
 
@@ -10,8 +10,8 @@ namespace fnn::cuda {
 // that dead units get none.
 template <class T>
 struct ChooseCodeBits {
-  static constexpr int kMostThreads = kWarp;
-  Plan<T> plan;
+  static constexpr int kMostThreads = kWarp, kLeastResident = 0;
+  TreePlan<T> plan;
 
   FNN_INLINE void operator()() const {
     const int64_t segment = blockIdx.x;
@@ -45,7 +45,7 @@ struct ChooseCodeBits {
 
 template <class T>
 struct WriteKey {
-  Plan<T> plan;
+  TreePlan<T> plan;
 
   FNN_INLINE void operator()(int64_t item) const {
     const int64_t segment = item / plan.batch.rows;
@@ -68,7 +68,7 @@ struct WriteKey {
 
 template <class T>
 struct PlaceRow {
-  Plan<T> plan;
+  TreePlan<T> plan;
   int padded_rows;
 
   FNN_INLINE void operator()(int64_t item) const {
@@ -87,8 +87,8 @@ struct PlaceRow {
 // the level that starts at node `level`, and then their ancestors.
 template <class T>
 struct Enclose {
-  static constexpr int kMostThreads = 128;
-  Plan<T> plan;
+  static constexpr int kMostThreads = 128, kLeastResident = 0;
+  TreePlan<T> plan;
   int level;
   int span;
 
@@ -112,22 +112,20 @@ struct Enclose {
 };
 
 template <class T>
-void build_forest(const Plan<T>& plan, void* stream) {
+void build_forest(const TreePlan<T>& plan, void* stream) {
   const int64_t items = plan.segments() * plan.batch.rows;
   size_t bytes = plan.library_bytes;
-  if (plan.spatial) {
-    launch(ChooseCodeBits<T>{plan}, plan.segments(), kWarp, stream);
-    for_each(items, WriteKey<T>{plan}, stream);
-    stable_sort(plan.library_scratch, bytes, plan.keys, plan.sorted_keys, plan.positions,
-                plan.order, items, plan.key_bits(), stream);
-  }
+  launch(ChooseCodeBits<T>{plan}, plan.segments(), kWarp, stream);
+  for_each(items, WriteKey<T>{plan}, stream);
+  stable_sort(plan.library_scratch, bytes, plan.keys, plan.sorted_keys, plan.positions, plan.order,
+              items, plan.key_bits(), stream);
   const int padded_rows = divide_up(plan.batch.rows, kLeafRows) * kLeafRows;
   for_each(plan.segments() * padded_rows, PlaceRow<T>{plan, padded_rows}, stream);
   if (plan.query_positions) {
     keep_flagged(plan.library_scratch, bytes, plan.positions, plan.is_query, plan.query_positions,
                  plan.query_total, items, stream);
   }
-  for (int level = plan.spatial ? first_leaf_node(plan.batch.rows) : 0; level > 0;) {
+  for (int level = first_leaf_node(plan.batch.rows); level > 0;) {
     const int span = lesser(level, Enclose<T>::kMostThreads);
     launch(Enclose<T>{plan, level, span}, plan.segments() * (level / span), span, stream);
     level /= 2 * span;

@@ -1,11 +1,10 @@
-// How a request is cut into tasks, and where everything lies in scratch memory. The plan depends
-// on sizes alone, because looking at the data would mean waiting for the GPU.
+// How the search in trees is cut into tasks, and where its parts lie in scratch memory.
 #pragma once
 
 #include <algorithm>
 
-#include "cuda/lanes.cuh"
-#include "search/moments.hpp"
+#include "cuda/problem.cuh"
+#include "cuda/trees/lanes.cuh"
 #include "search/packet.hpp"
 
 namespace fnn::cuda {
@@ -21,15 +20,14 @@ struct CodeBit {
 };
 
 template <class T>
-struct Plan {
+struct TreePlan : Problem<T> {
+  using Problem<T>::batch;
+  using Problem<T>::request;
+  using Problem<T>::queries;
   static constexpr int kMostTrees = 4;
   static constexpr int kMostParts = 16;
   static constexpr int kMostPasses = 16;
-  static constexpr size_t kWorkspaceBudget = size_t{1} << 30;
 
-  Batch batch;
-  Request request;
-  bool spatial;
   int steps;
   int trees;       // For each model: they end at steps 1, 2, 4 and the last.
   int pass_steps;  // With k > 1 a pass takes this many steps; with k = 1, a whole tree's.
@@ -38,15 +36,12 @@ struct Plan {
   int parts;  // Warps that share a packet, when there are too few packets to fill the GPU.
   int64_t blocks;
 
-  Moments* moments;  // (models, units)
-  T* far;            // (models, units)
-  bool* usable;      // (models)
   char* tree_memory;
   size_t forest_bytes;  // One model's trees.
   char* workspaces;
   size_t workspace_bytes;
 
-  // When spatial, a segment of `rows` items for each tree of each model.
+  // A segment of `rows` items for each tree of each model.
   CodeBit* code_bits = nullptr;
   uint64_t* keys = nullptr;
   uint64_t* sorted_keys = nullptr;
@@ -58,26 +53,19 @@ struct Plan {
   void* library_scratch = nullptr;
   size_t library_bytes = 0;
 
-  Plan(const Batch& batch, const Request& request, Pruning pruning, Arena& arena)
-      : batch(batch), request(request), steps(step_count(batch, request)) {
-    const bool large = request.k == 1 ? int64_t{queries()} * batch.rows >= 1 << 27
-                                      : queries() >= 512 && batch.rows >= 2048;
-    spatial = pruning.value_or(large);
-    for (trees = 1; spatial && trees < kMostTrees && 1 << (trees - 1) < steps;) ++trees;
+  TreePlan(const Problem<T>& problem, Arena& arena)
+      : Problem<T>(problem), steps(step_count(batch, request)) {
+    for (trees = 1; trees < kMostTrees && 1 << (trees - 1) < steps;) ++trees;
     cut_into_tasks();
 
-    moments = arena.take<Moments>(batch.models * batch.units);
-    far = arena.take<T>(batch.models * batch.units);
-    usable = arena.take<bool>(batch.models);
     Arena forest(nullptr);
     last_tree(forest, trees - 1);
     forest_bytes = forest.used();
     tree_memory = arena.take<char>(batch.models * forest_bytes);
     workspaces = arena.take<char>(blocks * parts * workspace_bytes);
-    if (spatial) lay_out_sorting(arena);
+    lay_out_sorting(arena);
   }
 
-  FNN_ANYWHERE int queries() const { return request.end - request.begin; }
   FNN_ANYWHERE int64_t segments() const { return batch.models * trees; }
   FNN_ANYWHERE int64_t tasks() const { return batch.models * passes * packets; }
 
@@ -95,14 +83,10 @@ struct Plan {
     return {(1 << tree) / 2, tree == trees - 1 ? steps : 1 << tree};
   }
 
-  FNN_INLINE Job<T> job(int64_t model) const {
-    return {batch, request, model, far + model * batch.units};
-  }
-
   FNN_INLINE Tree<T> tree(int64_t segment) const {
     Arena arena(tree_memory + segment / trees * forest_bytes);
     Tree<T> found = last_tree(arena, int(segment % trees));
-    if (spatial) found.order = order + segment * batch.rows;
+    found.order = order + segment * batch.rows;
     return found;
   }
 
@@ -120,7 +104,7 @@ struct Plan {
  private:
   FNN_ANYWHERE Tree<T> last_tree(Arena& arena, int number) const {
     for (int t = 0;; ++t) {
-      const Tree<T> next(arena, batch, prefixes_for(tree_steps(t), request).last, spatial);
+      const Tree<T> next(arena, batch, prefixes_for(tree_steps(t), request).last, true);
       if (t == number) return next;
     }
   }
@@ -131,14 +115,14 @@ struct Plan {
     passes = request.k == 1 ? trees : divide_up(steps, pass_steps);
     packets = divide_up(queries(), kWarp);
 
-    const int64_t busy_warps = 16 * multiprocessors();
+    const int64_t busy_warps = 16 * this->processors;
     parts = 1;
     while (request.k == 1 && parts < kMostParts && 2 * parts * kLeafRows <= batch.rows &&
            2 * parts * batch.models * packets <= busy_warps) {
       parts *= 2;
     }
     workspace_bytes = Workspace<WarpLanes<T>>::bytes(batch, request, widest_pass());
-    const int64_t warps = std::min<int64_t>(kWorkspaceBudget / workspace_bytes, 4 * busy_warps);
+    const int64_t warps = std::min<int64_t>(kScratchBudget / workspace_bytes, 4 * busy_warps);
     blocks = std::min(tasks(), std::max<int64_t>(warps / parts, 1));
   }
 

@@ -1,11 +1,9 @@
 // A packet as one warp: each thread is a vector of one lane, and the warp walks the tree together.
 #pragma once
 
-#include <cstring>
 #include <type_traits>
 
-#include "cuda/runtime.cuh"
-#include "search/common.hpp"
+#include "cuda/warp.cuh"
 
 namespace fnn::cuda {
 
@@ -21,7 +19,7 @@ struct WarpLanes {
   using Bits = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
   using Times = double;
 
-  static FNN_INLINE int thread() { return threadIdx.x % kWarp; }
+  static FNN_INLINE int thread() { return own_lane(); }
   static FNN_INLINE T splat(T value) { return value; }
   static FNN_INLINE Bits bits(T value) { return reinterpret<Bits>(value); }
   static FNN_INLINE T from_bits(Bits value) { return reinterpret<T>(value); }
@@ -45,14 +43,6 @@ struct WarpLanes {
   static FNN_INLINE void add_total(int64_t* total, Bits count) {
     const int sum = warp_sum(int(count));
     if (thread() == 0) atomic_add(total, sum);
-  }
-
- private:
-  template <class To, class From>
-  static FNN_INLINE To reinterpret(From from) {
-    To to;
-    memcpy(&to, &from, sizeof to);
-    return to;
   }
 };
 
