@@ -15,7 +15,7 @@ def variances(model: Any, *, ax: Axes | None = None) -> Axes:
     of :func:`attractor`, and the units that it leaves out follow.
     """
     variance = np.asarray(fitted(model, "variances_"))
-    shown = (getattr(model, "output_units", None) or model._output_units)()
+    shown = model.output_units()
     by_variance = np.argsort(-variance, kind="stable")
     order = np.concatenate([shown, by_variance[~np.isin(by_variance, shown)]])
     share, numbers = variance[order] / variance.sum(), np.arange(1, len(order) + 1)

@@ -2,22 +2,19 @@
 
 import warnings
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fnnfast._checks import check_count
-from fnnfast.series.pairs import LaggedPairs, growing_lags
+from fnnfast.series.information import Dependence
+from fnnfast.series.pairs import growing_lags
 from fnnfast.series.pooling import pool, remove_trend
 from fnnfast.series.recording import Recording
 
 MIN_SAMPLES = 8
-MAX_PAIRS = 2**15  # per delay; more would not move the minimum
-# Blurring fine bins resolves about as much as 16 plain ones, without their
-# edges, which put false minima in the curve of a periodic signal.
-N_BINS = 64
-BLUR = 1.2
 REACH = 1.2  # The slope at t is taken from t / REACH to t * REACH, which steps over wiggles.
 LEVEL = 0.22  # the share of the steepest slope so far that counts as none
 MIN_FALL = 0.75  # Information or correlation must be down to this share of that at delay 1.
@@ -121,19 +118,21 @@ def _search(
         raise ValueError(f"x has {known} samples; a delay estimate needs at least {MIN_SAMPLES}")
     last = min(n // 3 if max_delay is None else min(max_delay, n // 2), 3 * longest // 4)
 
-    dependence = _Dependence(recording)
-    lags, information, correlation = [0], [dependence.at(0)[0]], [1.0]
+    dependence = Dependence(recording)
+    lags: list[int] = []
+    information: list[float] = []
+    correlation: list[float] = []
     delay = None
-    for lag in growing_lags(last, dense=32):
+    for lag in chain([0], growing_lags(last, dense=32)):
         if (found := dependence.at(lag)) is None:
             continue
         lags.append(lag)
         information.append(found[0])
         correlation.append(found[1])
-        if delay is None:
-            at_once = len(lags) == 3 and _decorrelates_at_once(*correlation[1:], known)
+        if delay is None and len(lags) >= 3:
+            at_once = _decorrelates_at_once(correlation[1], correlation[2], known)
             delay = lags[1] if at_once else _valley(lags[1:], information[1:], correlation[1:])
-        if max_delay is None and delay and lag >= beyond * max(delay, 3):
+        if max_delay is None and delay and lag >= beyond * max(delay, 3.3):
             break
     if len(lags) < 2:
         raise ValueError("x has too few samples in a row, between its gaps, for a delay estimate")
@@ -158,50 +157,3 @@ def _valley(lags: list[int], information: list[float], correlation: list[float])
     first = delays[(level & fallen).argmax()]
     stretch = (first <= delays) & (delays <= first * REACH)
     return int(delays[stretch][curve[stretch].argmin()])
-
-
-class _Dependence:
-    """Mutual information and correlation, from one histogram of pairs for each channel."""
-
-    def __init__(self, recording: Recording) -> None:
-        self._pairs = LaggedPairs(recording, MAX_PAIRS)
-        self._bins = [_bin_numbers(channel) for channel in recording.samples.T]
-        self._rows = [bins[self._pairs.starts] * np.intp(N_BINS + 1) for bins in self._bins]
-        self._levels = np.arange(N_BINS, dtype=np.float64)
-        blur = np.exp(-0.5 * ((self._levels[:, None] - self._levels) / BLUR) ** 2)
-        blur[blur < 1e-9] = 0  # products of the far tails would be slow subnormal numbers
-        self._blur = blur / blur.sum(axis=0)
-
-    def at(self, lag: int) -> Any:
-        """Return both, averaged over the channels; None if gaps leave no pair at this lag."""
-        ends, results = self._pairs.ends(lag), []
-        for bins, rows in zip(self._bins, self._rows, strict=True):
-            counts = np.bincount(rows[: len(ends)] + bins[ends], minlength=(N_BINS + 1) ** 2)
-            counts = counts.reshape(N_BINS + 1, -1)[:N_BINS, :N_BINS]
-            if total := counts.sum():
-                results.append(self._measure(self._blur @ (counts / total) @ self._blur.T))
-        return np.mean(results, axis=0) if results else None
-
-    def _measure(self, joint: NDArray[np.float64]) -> tuple[float, float]:
-        first, second = joint.sum(axis=1), joint.sum(axis=0)
-        both = (first + second) / 2
-        centred = self._levels - both @ self._levels
-        correlation = centred @ joint @ centred / (both @ centred**2)
-        return _entropy(first) + _entropy(second) - _entropy(joint), correlation
-
-
-def _bin_numbers(channel: NDArray[np.float64]) -> NDArray[np.uint8]:
-    """Give each sample one of `N_BINS` bins, and each gap the bin after them."""
-    gaps = np.isnan(channel)
-    values = channel[~gaps]
-    # Quantiles, so that one spike cannot squeeze everything else into a single bin.
-    low, high = np.quantile(values, [0.001, 0.999])
-    if low == high:
-        low, high = values.min(), values.max()
-    bins = np.clip((channel - low) * (N_BINS / (high - low)), 0, N_BINS - 1)
-    bins[gaps] = N_BINS
-    return bins.astype(np.uint8)
-
-
-def _entropy(probabilities: NDArray[np.float64]) -> float:
-    return -float(np.vdot(probabilities, np.log(probabilities + 1e-300)))

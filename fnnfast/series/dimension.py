@@ -12,6 +12,7 @@ from fnnfast.series.delay import delay_of_pooled, warn_of_trend
 from fnnfast.series.noise import Classification, classify_pooled
 from fnnfast.series.pooling import pool, remove_trend
 from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
+from fnnfast.series.theiler import choose_theiler
 from fnnfast.series.windows import MAX_WINDOW_VALUES
 
 MIN_WINDOWS = 10
@@ -97,7 +98,8 @@ def estimate_dimension(
     threshold : float
         The false share under which the attractor counts as unfolded.
     theiler : int, optional
-        Points this close in time are never neighbours. By default, `delay`.
+        Points this close in time are never neighbours. By default the larger of `delay` and
+        :func:`~fnnfast.series.choose_theiler`, up to a fifth of the samples.
     rtol, atol : float
         The two tolerances above.
     noise_test : bool
@@ -129,19 +131,20 @@ def estimate_dimension(
         )
     recording, trend = remove_trend(pool(recording))
     delay = delay_of_pooled(recording) if delay is None else check_count(delay, "delay")
-    theiler = delay if theiler is None else check_count(theiler, "theiler", minimum=0)
+    if theiler is None:
+        theiler = min(max(delay, choose_theiler(recording)), int(recording.complete.sum()) // 5)
+    theiler = check_count(theiler, "theiler", minimum=0)
 
     fractions = _false_fractions(recording, delay, max_dimension, theiler, rtol, atol)
     unfolded = fractions < threshold
-    classification = classify_pooled(recording) if noise_test else None
+    classification = classify_pooled(recording, trend) if noise_test else None
     if classification is not None:
         unfolded &= classification.has_dynamics
         # No loop fits in a line, though a whole-number period gives every point a true twin.
         if classification.verdict == "periodic" and delay > 1 and recording.channels == 1:
             unfolded[0] = False
     dimension = int(unfolded.argmax()) + 1 if unfolded.any() else None
-    if dimension is not None:
-        warn_of_trend(trend)
+    warn_of_trend(trend)
     return DimensionEstimate(dimension, fractions, delay, threshold, classification, trend)
 
 

@@ -10,7 +10,7 @@ _OTHERS = [999.25, 2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31, 2**32 - 1, 1e2
 _FILLS = [9.969209968386869e36, float(np.finfo(np.float32).max)]
 _MAGNITUDES = np.array([*_NINES, *_OTHERS, *_FILLS])
 # A count can reach 99, but hardly -99. In float32, since the file may have held no more digits.
-CODES = np.concatenate([-_MAGNITUDES, _MAGNITUDES[1:]]).astype(np.float32)
+CODES = np.sort(np.concatenate([-_MAGNITUDES, _MAGNITUDES[1:]])).astype(np.float32)
 
 
 def check_missing_codes(recording: Recording) -> None:
@@ -37,4 +37,5 @@ def check_missing_codes(recording: Recording) -> None:
 
 def _is_code(values: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
-        return np.isin(values.astype(np.float32), CODES)
+        rounded = values.astype(np.float32)
+    return CODES.take(CODES.searchsorted(rounded), mode="clip") == rounded

@@ -4,17 +4,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.polynomial.legendre import legval, legvander
 
+from fnnfast.series.checks import Series
 from fnnfast.series.missing import check_missing_codes
-from fnnfast.series.recording import TRIAL_SPACING, Recording
+from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
 from fnnfast.series.windows import spread_rows
 
 TREND_DEGREE = 3
 TREND_SHARE = 0.5  # of a channel's variance
 # What a trend leaves must be fast. Of a random walk, or of one or two cycles, slow swings remain.
 SLOW_PARTS, SLOW_SHARE = 16, 0.25
-TREND_SAMPLES = 4096
+TREND_SAMPLES = 2048
 ROUNDING = 1e-12  # the variance of float32's rounding, with room to spare
 
 
@@ -41,24 +41,32 @@ def remove_trend(recording: Recording) -> tuple[Recording, float | None]:
     share of a channel's variance that was taken out, or None.
     """
     positions = spread_rows(len(recording), TREND_SAMPLES)
-    clock = recording.times % TRIAL_SPACING * (2 / recording.lengths.max()) - 1
-    basis = legvander(clock[positions], TREND_DEGREE)
-    parts = ((clock[positions] + 1) * (SLOW_PARTS / 2)).astype(np.int64)
+    clock = _clock(recording, positions)
+    basis = np.vander(clock, TREND_DEGREE + 1)
+    parts = ((clock + 1) * (SLOW_PARTS / 2)).astype(np.int64)
     trends, shares = {}, []
     for channel, values in enumerate(recording.samples[positions].T):
-        known = ~np.isnan(values)
-        if known.sum() < 2 * SLOW_PARTS:
+        known = np.flatnonzero(~np.isnan(values))
+        if len(known) < 2 * SLOW_PARTS:
             continue
-        weights = np.linalg.lstsq(basis[known], values[known], rcond=None)[0]
-        rest, whole = values[known] - basis[known] @ weights, values[known].var()
-        means = np.bincount(parts[known], rest) / np.bincount(parts[known]).clip(1)
-        dominates = ROUNDING < rest.var() < (1 - TREND_SHARE) * whole
-        if dominates and means[parts[known]].var() < SLOW_SHARE * rest.var():
-            trends[channel] = legval(clock, weights)
-            shares.append(1 - rest.var() / whole)
+        values, powers = values[known], basis.take(known, axis=0)
+        weights = np.linalg.lstsq(powers.T @ powers, values @ powers, rcond=None)[0]
+        rest = values - powers @ weights
+        left, whole = rest @ rest / len(rest), values.var()
+        if ROUNDING < left < (1 - TREND_SHARE) * whole:
+            means = np.bincount(parts[known], rest) / np.bincount(parts[known]).clip(1)
+            if means[parts[known]].var() < SLOW_SHARE * left:
+                trends[channel] = weights
+                shares.append(1 - left / whole)
     if not trends:
         return recording, None
-    samples = recording.samples.copy()
-    for channel, trend in trends.items():
-        samples[:, channel] -= trend
+    samples, clock = recording.samples.copy(), _clock(recording, np.arange(len(recording)))
+    for channel, weights in trends.items():
+        samples[:, channel] -= np.polyval(weights, clock)
     return recording.with_samples(samples).standardized(), float(max(shares))
+
+
+def _clock(recording: Recording, positions: Indices) -> Series:
+    """Return the time since the start of the trial, on a scale where the longest spans -1 to 1."""
+    starts = recording.bounds[np.searchsorted(recording.bounds, positions, "right") - 1]
+    return (positions - starts) * (2 / recording.lengths.max()) - 1

@@ -16,7 +16,7 @@ THEILER = TAPS + max(HORIZONS)  # so that a neighbour shares no sample with what
 MIN_ROWS, MAX_ROWS, MAX_QUERIES = 75, 4096, 768
 # Errors under this share of the variance are rounding and interpolation, not dynamics.
 NEGLIGIBLE = 0.01
-FAR = 160  # points ahead: ten cycles or more
+CLOSEST, FAR = 3, 400  # Divergence is judged on so many neighbours, so many points ahead.
 SPREADING = 1.5  # the growth in squared error that counts as divergence
 
 
@@ -70,13 +70,17 @@ class Analogues:
         level = self._level
         neighbors = self._ends[self._neighbors(_centred(level.samples.take(self._past)))]
 
-        def error(horizon: int) -> float:
-            steps = np.arange(horizon, horizon + TAPS)
-            own = level.later(self._ends[self._queries, None], steps)
-            misses = np.square(own - level.later(neighbors[..., None], steps))
-            return float(np.nansum(misses) / max(1, np.isfinite(misses).sum()) / 2)
-
-        near, far = error(TAPS), error(min(FAR, int(level.lengths.max()) // 3))
+        own, others = self._ends[self._queries, None], neighbors[:CLOSEST, :, None]
+        last = min(FAR, int(level.lengths.max()) // 3)
+        soon, late = 1 + np.arange(2 * TAPS), np.linspace(last / 2, last, 2 * TAPS).astype(np.int64)
+        near, far = (
+            np.square(level.later(own, steps) - level.later(others, steps)) / 2
+            for steps in (soon, late)
+        )
+        both = ~np.isnan(near + far)
+        if not both.any():
+            return True
+        near, far = near[both].mean(), far[both].mean()
         return far > min(SPREADING * near + NEGLIGIBLE / 4, 0.75 * np.nanvar(level.samples))
 
     def _neighbors(self, past: Series) -> Indices:

@@ -10,9 +10,9 @@ from fnnfast.series.recording import Recording
 
 BASELINE = 8  # points, whose mean is taken out of the last of them
 MIN_SHARE = 0.05  # of the variance, that must be left then
-# Noise is taken to forget its phase in MEMORY cycles. A rhythm keeps HELD of it for LASTING.
-MEMORY, LASTING, HELD = 5, 20, 0.5
-MIN_PAIRS = 12
+LASTING, HELD = 20, 0.5  # After so many cycles a rhythm keeps this correlation, or more.
+MEMORY, RINGING = 1.5, 0.35  # Noise forgets its phase in so many cycles, but for this correlation.
+MIN_PAIRS = 8
 
 
 class Repeat(NamedTuple):
@@ -26,14 +26,15 @@ class Repeat(NamedTuple):
 def best_repeat(level: Recording) -> Repeat:
     """Find the far peak of the autocorrelation that noise would be least likely to reach.
 
-    Its evidence is atanh(ρ) √(pairs / Σ ρ(k)²), with the sum over the first few cycles:
-    Fisher's transform, over Bartlett's standard error.
+    Its evidence is (atanh ρ - atanh ρ₀) √(pairs / Σ ρ(k)²), with the sum over the first cycles:
+    Fisher's transform, beyond what ringing noise keeps, over Bartlett's standard error.
     """
     swings = _swings(level)
     known = ~np.isnan(swings)
     if known.sum() < 2 * MIN_PAIRS or swings[known].var() < MIN_SHARE:
         return Repeat()
-    curve, pairs = _autocorrelation(level.with_samples(swings - swings[known].mean()))
+    swings = (swings - swings[known].mean()) / swings[known].std()
+    curve, pairs = _autocorrelation(level.with_samples(swings))
     last = np.flatnonzero(pairs >= pairs[1:].max() / 3)[-1]
     if not (curve[:last] < 0).any():
         return Repeat()
@@ -51,7 +52,10 @@ def best_repeat(level: Recording) -> Repeat:
     if not heights.any():
         return Repeat()
     memory = 2 * np.square(curve[: int(min(MEMORY * cycle, last))]).sum() - 1
-    evidence = np.arctanh(heights) * np.sqrt(pairs[lags] / memory)
+    # Where a few spikes hold the variance, two of them line up at some lag by chance.
+    spikiness = np.mean(np.square(swings[known] ** 2)) / 3
+    independent = (pairs[lags] - 3) / max(memory, 1) / max(spikiness, 1)
+    evidence = (np.arctanh(heights) - np.arctanh(RINGING)) * np.sqrt(independent)
     best = evidence.argmax()
     return Repeat(float(evidence[best]), float(heights[best]), int(lags[best]))
 
@@ -77,6 +81,5 @@ def _autocorrelation(level: Recording) -> tuple[Series, Series]:
         spectra = np.array([abs(values) ** 2, (squares * known.conj()).real, abs(known) ** 2])
         sums[:, :size] += fft.irfft(spectra.sum(axis=1))[:, : min(size, lengths.max())]
     products, powers, pairs = sums
-    return np.divide(
-        products, powers, out=np.zeros_like(powers), where=powers > 1e-9
-    ), pairs.round()
+    # Two quiet stretches are no repeat, however alike.
+    return products / np.maximum(powers, pairs / 2 + 1e-6), pairs.round()

@@ -23,9 +23,8 @@ Verdict = Literal["nonlinear", "periodic", "noise", "undecided"]
 
 SURROGATES = 20  # the fewest whose p-value can be under 0.05
 SIGNIFICANT = 0.05
-DEVIATIONS = 4
 MIN_GAIN = 0.05  # Skewed or clipped noise is not quite linear, which a long series would show.
-REPEAT_EVIDENCE = 4.0
+REPEAT_EVIDENCE = 3.7  # in standard errors
 MIN_SAMPLES = 100
 MIN_TURNS = 30
 
@@ -46,6 +45,8 @@ class Classification:
     width : int or None
         The time scale of that comparison: the samples that were averaged into one point.
     reason : str
+    trend : float or None
+        The share of the variance in a trend that was taken out first, if one was.
     """
 
     verdict: Verdict
@@ -54,6 +55,7 @@ class Classification:
     surrogate_gains: Series = field(repr=False)
     width: int | None = field(repr=False)
     reason: str = field(repr=False)
+    trend: float | None = field(default=None, repr=False)
 
     @property
     def has_dynamics(self) -> bool:
@@ -61,13 +63,9 @@ class Classification:
         return self.verdict in ("nonlinear", "periodic")
 
     def __str__(self) -> str:
-        opening = {
-            "nonlinear": "The series is nonlinear",
-            "periodic": "The series is periodic",
-            "noise": "The series cannot be told from noise",
-            "undecided": "The series is too short to tell from noise",
-        }
-        return f"{opening[self.verdict]}: {self.reason}."
+        subject = "The series" if self.trend is None else "Without its trend, the series"
+        unsure = {"noise": "cannot be told from noise", "undecided": "is too short to tell"}
+        return f"{subject} {unsure.get(self.verdict, f'is {self.verdict}')}: {self.reason}."
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the gain of the series beside those of its surrogates."""
@@ -117,11 +115,11 @@ def classify(x: Any, *, n_surrogates: int = SURROGATES, seed: Any = 0) -> Classi
     'periodic'
     """
     check_count(n_surrogates, "n_surrogates", minimum=19, maximum=9999)
-    return classify_pooled(remove_trend(pool(x))[0], n_surrogates, seed)
+    return classify_pooled(*remove_trend(pool(x)), n_surrogates, seed)
 
 
 def classify_pooled(
-    recording: Recording, n_surrogates: int = SURROGATES, seed: Any = 0
+    recording: Recording, trend: float | None, n_surrogates: int = SURROGATES, seed: Any = 0
 ) -> Classification:
     """Do the work of :func:`classify` on a series that is pooled and free of trend."""
     scales = list(octaves(recording))
@@ -157,7 +155,7 @@ def classify_pooled(
         verdict = "noise"
         reason = f"it does not repeat, and nearest neighbours explain only {found}, {compared}"
     return Classification(
-        verdict, p_value, gain, gains, best.octave.width if best else None, reason
+        verdict, p_value, gain, gains, best.octave.width if best else None, reason, trend
     )
 
 
