@@ -1,4 +1,4 @@
-"""Train one autoencoder on several GPUs, or CPU processes, with the loss over the whole batch.
+"""Train one autoencoder on several GPUs, or CPU processes, with the penalty over the whole batch.
 
 torchrun --nproc-per-node 2 examples/train_ddp.py
 """
@@ -17,11 +17,12 @@ class Autoencoder(nn.Module):
     def __init__(self, window: int, units: int) -> None:
         super().__init__()
         self.encoder = nn.Sequential(nn.Linear(window, 32), nn.ELU(), nn.Linear(32, units))
+        self.neck = fnnfast.FNNBottleneck(units, group=dist.group.WORLD)
         self.decoder = nn.Sequential(nn.Linear(units, 32), nn.ELU(), nn.Linear(32, window))
 
-    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        latent = self.encoder(windows)
-        return latent, self.decoder(latent + 0.2 * torch.randn_like(latent))
+    def forward(self, windows: Tensor, times: Tensor) -> tuple[Tensor, Tensor]:
+        z, penalty = self.neck(self.encoder(windows), times)
+        return self.decoder(z), penalty
 
 
 def main() -> None:
@@ -37,23 +38,22 @@ def main() -> None:
     dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
     torch.manual_seed(dist.get_rank())  # DDP copies rank 0's weights; the batches must differ.
 
-    series = torch.tensor(fnnfast.datasets.lorenz(10_000).observed, device=device).float()
+    series = torch.tensor(fnnfast.datasets.lorenz(10_000, dt=0.02).observed, device=device).float()
     windows = ((series - series.mean()) / series.std()).unfold(0, 20, 1)
-    model = nn.parallel.DistributedDataParallel(Autoencoder(20, 10).to(device))
-    penalty = fnnfast.FNNLoss(0.02, group=dist.group.WORLD)
+    model = nn.parallel.DistributedDataParallel(Autoencoder(20, 16).to(device))
     optimizer = torch.optim.Adam(model.parameters(), lr=0.005)
 
     for _ in range(args.steps):
         rows = torch.randint(len(windows), (args.batch,), device=device)
-        latent, rebuilt = model(windows[rows])
         # With `rows` as times, a window drawn twice is not its own neighbour.
-        loss = nn.functional.mse_loss(rebuilt, windows[rows]) + penalty(latent, rows)
+        rebuilt, penalty = model(windows[rows], rows)
+        loss = nn.functional.mse_loss(rebuilt, windows[rows]) + penalty
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
 
     if dist.get_rank() == 0:
-        print("variance of each unit:", *(f"{value:.4f}" for value in latent.var(0).tolist()))
+        print("active units:", model.module.neck.active_units.tolist())
     dist.destroy_process_group()
 
 

@@ -13,6 +13,7 @@ BASE_URL = (
     "https://raw.githubusercontent.com/williamgilpin/fnn/"
     "4fdeb15639c755150dee5fda65c47f78a4e136b3/datasets/"
 )
+RETRIES = 3
 
 
 class Source(NamedTuple):
@@ -90,7 +91,7 @@ def fetch_recording(
 ) -> Recording:
     """Load one of the paper's recordings, downloading it on first use.
 
-    Its checksum is verified on every call.
+    A download that fails is tried up to three times more. The checksum is verified on every call.
 
     Parameters
     ----------
@@ -121,8 +122,13 @@ def fetch_recording(
         if pooch.file_hash(path) != source.sha256:
             raise ValueError(f"{path} is damaged: its SHA256 checksum is not {source.sha256}")
     else:
-        url = f"{base_url.rstrip('/')}/{source.file}"
-        path = pooch.retrieve(url, source.sha256, source.file, cache or pooch.os_cache("fnnfast"))
+        store = pooch.create(
+            Path(cache or pooch.os_cache("fnnfast")),
+            base_url,
+            registry={source.file: source.sha256},
+            retry_if_failed=RETRIES,
+        )
+        path = store.fetch(source.file)
     table = np.loadtxt(path, delimiter=",", ndmin=2)
     # The author's multichannel files have one row per channel.
     states = np.ascontiguousarray(table.T if len(table) < table.shape[1] else table)

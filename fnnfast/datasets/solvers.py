@@ -8,7 +8,7 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..series.checks import check_count, check_number
+from .._checks import check_count, check_number
 from .trajectory import Array, Seed, Trajectory
 
 MAX_SAMPLES = 100_000_000

@@ -10,7 +10,7 @@ from ..neighbors.backends import has_kernels
 from .fractions import Search
 from .modes import is_traced, is_unobserved
 from .penalties import inverse_root
-from .state import smooth
+from .state import follow_fractions
 
 # The loss, and each unit's slope: the gradient is z times the slopes.
 Terms = tuple[Tensor, Tensor]
@@ -67,7 +67,7 @@ def search_and_penalize(
         return penalize(search, weighing, fractions, (loss, slopes)), fractions, powers
     fractions = search.fractions()
     if state is not None:
-        fractions = smooth(state, z, fractions, momentum)
+        fractions = follow_fractions(fractions, state, momentum)
     return penalize(search, weighing, fractions), fractions, z.detach().square().mean(0)
 
 

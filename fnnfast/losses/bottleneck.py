@@ -10,8 +10,7 @@ from torch import Tensor, nn
 from .._checks import check_count, check_number
 from ..neighbors.arguments import MAX_UNITS, as_batch
 from .fnn import FNNLoss
-from .modes import is_recomputing
-from .state import PreciseBuffers
+from .state import PreciseBuffers, follow
 
 STATISTICS_MOMENTUM = 0.1
 LEAST_ACTIVE_SIZE = 0.01  # Of the largest unit. It decides only where there is little noise.
@@ -32,8 +31,9 @@ class FNNBottleneck(PreciseBuffers):
         Multiplies the penalty. The default suits a mean squared error on targets of variance 1.
     noise
         The standard deviation of the noise.
-    cutoff, momentum, queries, theiler, group
-        Those of `fnnfast.FNNLoss`, which is also given ``monotone=True``.
+    cutoff, momentum, rtol, atol, queries, theiler, group
+        Those of `fnnfast.FNNLoss`, which is also given ``monotone=True``. Kennel's own `atol` of
+        2 would call the distant neighbours of a small batch false.
     gain_speed
         The gain is this times the parameter ``raw_gain``, so Adam moves it so much faster.
     eps
@@ -44,7 +44,7 @@ class FNNBottleneck(PreciseBuffers):
     Attributes
     ----------
     active_units : Tensor of int64
-        The units that stand above the noise, in order. ``n_active`` counts them.
+        The units larger than half of the noise, in order. ``n_active`` counts them.
     gain, sizes : Tensor, (n_units,)
         Each unit's gain, and its standard deviation in `z`.
 
@@ -64,8 +64,10 @@ class FNNBottleneck(PreciseBuffers):
         strength: float = 0.1,
         *,
         noise: float = 0.2,
-        cutoff: float = 0.02,
+        cutoff: float = 0.01,
         momentum: float = 0.02,
+        rtol: float = 8.0,
+        atol: float = 3.0,
         queries: int | None = 256,
         theiler: float = 0,
         group: "dist.ProcessGroup | None" = None,
@@ -85,6 +87,8 @@ class FNNBottleneck(PreciseBuffers):
                 cutoff=cutoff,
                 momentum=momentum,
                 monotone=True,
+                rtol=rtol,
+                atol=atol,
                 theiler=theiler,
                 queries=queries,
                 group=group,
@@ -118,19 +122,16 @@ class FNNBottleneck(PreciseBuffers):
             raise ValueError(
                 f"h must have the {self.n_units} units on its last axis, not shape {tuple(h.shape)}"
             )
-        if mean.element_size() < 4:  # FSDP casts buffers behind their module's back.
-            mean.data, variance.data = mean.float(), variance.float()
-        z = torch.batch_norm(
-            rows.to(mean.dtype),
-            self.raw_gain.to(mean.dtype) * self.gain_speed,
-            None,
-            mean,
-            variance,
-            self.training and rows.shape[0] > 1,  # A loader's last batch may hold one row.
-            0.0 if is_recomputing() else STATISTICS_MOMENTUM,
-            self.eps,
-            cudnn_enabled=False,
-        )
+        gain = self.raw_gain.to(rows.dtype) * self.gain_speed
+        if self.training and rows.shape[0] > 1:  # A loader's last batch may hold one row.
+            z, centre, scale = torch.native_batch_norm(
+                rows, gain, None, None, None, True, 0.0, self.eps
+            )
+            follow(centre.detach(), mean, STATISTICS_MOMENTUM)
+            follow(scale.detach().pow(-2) - self.eps, variance, STATISTICS_MOMENTUM)
+        else:
+            statistics = mean.to(rows.dtype), variance.to(rows.dtype)
+            z = torch.batch_norm(rows, gain, None, *statistics, False, 0.0, self.eps, False)
         return z if h.dim() == 2 else z.view(h.shape)
 
     def penalize(self, z: Tensor, times: Tensor | None = None) -> Tensor:
@@ -152,13 +153,16 @@ class FNNBottleneck(PreciseBuffers):
 
     @property
     def sizes(self) -> Tensor:
-        variance = self.running_var
-        return self.gain.detach().abs() * (variance / (variance + self.eps)).sqrt()
+        gain, variance = self.gain.detach(), self.running_var.clamp(min=0)
+        gain = gain.full_tensor() if hasattr(gain, "full_tensor") else gain  # FSDP shards it.
+        return gain.abs() * (variance / (variance + self.eps)).sqrt()
 
     @property
     def active_units(self) -> Tensor:
         sizes = self.sizes
-        return (sizes > (LEAST_ACTIVE_SIZE * sizes.max()).clamp(min=self.noise)).nonzero()[:, 0]
+        # Below 0.58 of the noise, a penalised unit that is linearly decoded has no stable size.
+        least = (LEAST_ACTIVE_SIZE * sizes.max()).clamp(min=self.noise / 2)
+        return (sizes > least).nonzero()[:, 0]
 
     @property
     def n_active(self) -> int:

@@ -13,7 +13,7 @@ from .activity import Weighing, penalize, search_and_penalize
 from .fractions import NeighborTest
 from .modes import in_transform, is_recomputing, is_traced
 from .penalties import Penalty
-from .state import UNUSED, PreciseBuffers, RecentCalls, lasting_copy, smoothed_fractions
+from .state import UNUSED, PreciseBuffers, RecentCalls, current, lasting_copy
 
 
 def fnn_loss(
@@ -114,7 +114,7 @@ class FNNLoss(Penalty, PreciseBuffers):
         state = self._state_for(search.z)
         if not self.training or is_recomputing():
             earlier = self._calls.recall(search.z) if self.training else None
-            fractions = smoothed_fractions(state, search.z) if earlier is None else earlier
+            fractions = current(state, search.z, 1.0) if earlier is None else earlier
             return penalize(search, weighing, fractions)
         loss, fractions, powers = search_and_penalize(search, weighing, state, self.momentum)
         if not is_traced():

@@ -1,5 +1,6 @@
 """Running statistics that survive casts, inference mode, checkpointing and torch.func."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from .modes import in_transform
+from .modes import in_transform, is_recomputing, is_traced
 
 UNUSED = 2.0  # Marks the entries of F̄ that no batch has reached. They count as 1.
 REMEMBERED_CALLS = 256
@@ -64,36 +65,56 @@ def lasting_copy(state: Tensor, like: Tensor | None = None) -> Tensor:
         return state.to(like, copy=True)
 
 
-def smoothed_fractions(state: Tensor, z: Tensor) -> Tensor:
-    """A copy of F̄ for the units of `z`."""
-    return state[: z.shape[1]].clamp(max=1).to(z)
+def current(state: Tensor, like: Tensor, ceiling: float) -> Tensor:
+    """A copy of a running mean, with the units, type and device of `like`."""
+    return state.narrow(-1, 0, like.shape[-1]).clamp(max=ceiling).to(like)
 
 
-def smooth(state: Tensor, z: Tensor, fractions: Tensor, momentum: float) -> Tensor:
-    """Move F̄ towards a batch's `fractions`, and return a copy. NaN leaves it alone."""
-    before = smoothed_fractions(state, z)
-    after = before + momentum * (fractions - before).nan_to_num(0.0)
-    (torch.ops.fnnfast.store.default if in_transform() else _store)(after, state)
-    return after
+def follow(values: Tensor, state: Tensor, momentum: float) -> None:
+    """Move a running mean towards a batch's `values`.
+
+    It stands still where a batch overflowed, and while checkpointing repeats a call.
+    """
+    hidden = in_transform() and not torch.compiler.is_compiling()
+    (torch.ops.fnnfast.follow.default if hidden else _follow)(values, state, momentum, math.inf)
 
 
-def _store(values: Tensor, state: Tensor) -> None:
-    state[..., : values.shape[-1]] = values
+def follow_fractions(fractions: Tensor, state: Tensor, momentum: float) -> Tensor:
+    """`follow` for F̄, which the gradient depends on. Return a copy of it."""
+    step = torch.ops.fnnfast.follow.default if is_traced() else _follow
+    return step(fractions, state, float(momentum), 1.0)
 
 
-def _store_stacked(_: Any, in_dims: tuple[int | None, ...], values: Tensor, state: Tensor) -> Any:
-    values_dim, state_dim = in_dims
+def _follow(values: Tensor, state: Tensor, momentum: float, ceiling: float) -> Tensor:
+    mean = current(state, values, ceiling)
+    if not is_recomputing():
+        mean.add_((values - mean).nan_to_num_(0.0, 0.0, 0.0), alpha=momentum)
+        state.narrow(-1, 0, mean.shape[-1]).copy_(mean)
+    return mean
+
+
+def _follow_stacked(info: Any, in_dims: Any, values: Tensor, state: Tensor, *rest: float) -> Any:
+    values_dim, state_dim = in_dims[:2]
     if state_dim is None:
         raise RuntimeError(
             "under vmap each model needs its own running state, as with batch norm: stack the "
-            "modules with torch.func.stack_module_state, or use eval mode or momentum=1"
+            "modules with torch.func.stack_module_state, or use eval mode"
         )
-    values = values if values_dim is None else values.movedim(values_dim, 0)
-    return torch.ops.fnnfast.store(values, state.movedim(state_dim, 0)), None
+    if values_dim is None:
+        values, values_dim = values.expand(info.batch_size, *values.shape), 0
+    stacked = values.movedim(values_dim, 0), state.movedim(state_dim, 0)
+    return torch.ops.fnnfast.follow.default(*stacked, *rest), 0
 
 
-# torch.func.grad refuses to copy into a module's buffer, but lets an operator do it.
+# Like torch's batch norm, this operator changes its state without declaring it. torch.func.grad
+# refuses a plain change to a buffer, and a compiled backward pass may repeat one from the value
+# that it has already moved. The compiler keeps it only where its result is used.
 _library = torch.library.Library("fnnfast", "FRAGMENT")
-_library.define("store(Tensor values, Tensor(a!) state) -> ()")
-_library.impl("store", _store, "CompositeExplicitAutograd")
-torch.library.register_vmap("fnnfast::store", _store_stacked, lib=_library)
+_library.define("follow(Tensor values, Tensor state, float momentum, float ceiling) -> Tensor")
+_library.impl(
+    "follow",
+    lambda values, state, *rest: _follow(values, state.data, *rest),
+    "CompositeExplicitAutograd",
+)
+torch.library.register_fake("fnnfast::follow", lambda x, *_: x.new_empty(x.shape), lib=_library)
+torch.library.register_vmap("fnnfast::follow", _follow_stacked, lib=_library)

@@ -2,6 +2,7 @@ import hashlib
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from threading import Thread
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -24,12 +25,30 @@ def served(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def fetch(served, tmp_path, monkeypatch):
+def faults():
+    """What goes wrong with the server's next answers."""
+    return []
+
+
+class Unreliable(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault == "503":
+            self.send_error(503)
+        else:
+            with self.send_head() as file:
+                self.wfile.write(file.read(10 if fault == "cut" else -1))
+
+
+@pytest.fixture
+def fetch(served, faults, tmp_path, monkeypatch):
     """`fetch_recording`, aimed at a loopback server."""
     monkeypatch.delenv("FNNFAST_DATA", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = partial(SimpleHTTPRequestHandler, directory=served.parent)
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
+    handler = partial(Unreliable, directory=served.parent)
     with HTTPServer(("127.0.0.1", 0), handler) as server:
+        server.faults = faults
         Thread(target=server.serve_forever, args=(0.01,)).start()
         url = f"http://127.0.0.1:{server.server_port}"
         yield partial(datasets.fetch_recording, cache=tmp_path / "cache", base_url=url)
@@ -42,6 +61,20 @@ def test_a_download_is_parsed_and_cached(fetch, served):
     assert recording.credit == "Toy lab"
     served.unlink()
     np.testing.assert_array_equal(fetch("toy").observed, CHANNELS[1])
+
+
+@pytest.mark.parametrize("trouble", [["503"], ["cut"], ["503", "cut", "503"]], ids="-".join)
+def test_a_failed_download_is_tried_again(fetch, faults, trouble):
+    faults += trouble
+    np.testing.assert_array_equal(fetch("toy").states, CHANNELS.T)
+    assert not faults
+
+
+def test_a_server_that_stays_down_is_reported(fetch, faults):
+    faults += ["503"] * 10
+    with pytest.raises(OSError, match="503"):
+        fetch("toy")
+    assert len(faults) == 6
 
 
 def test_a_damaged_download_is_refused_and_not_kept(fetch, served, tmp_path):

@@ -28,5 +28,11 @@ def test_two_ranks_match_one_process():
     assert "rank 1 agrees" in output
 
 
+def test_the_state_survives_ddp_fsdp_and_their_checkpoints(tmp_path):
+    output = torchrun("tests/losses/sharded.py", tmp_path)
+    assert "rank 0 agrees" in output
+    assert "rank 1 agrees" in output
+
+
 def test_the_example_runs():
-    assert "variance of each unit" in torchrun("examples/train_ddp.py", "--steps=3")
+    assert "active units" in torchrun("examples/train_ddp.py", "--steps=3")

@@ -1,0 +1,67 @@
+"""The time of a forward and backward pass, beside the bare loss's."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from bench.dimension.systems import SYSTEMS
+from bench.timing import best_time, print_table
+from fnnfast import FNNBottleneck, FNNLoss
+
+from .runs import Setting, train, windows
+
+ROWS = 1024
+TRAINING_STEPS = 600
+
+
+def print_costs(widths: list[int], budget: float) -> None:
+    lorenz = next(system for system in SYSTEMS if system.name == "Lorenz")
+    table = []
+    for units in widths:
+        torch.manual_seed(0)
+        neck = FNNBottleneck(units)
+        table.append(_costs("Gaussian", FNNBottleneck(units), torch.randn(ROWS, units), budget))
+        encoder, _ = train(Setting(lorenz, "dense", units, 128, 3e-3, 0, 0), neck, TRAINING_STEPS)
+        seen, _ = windows(lorenz, 0)
+        table.append(
+            _costs("trained", neck, encoder(seen[torch.randperm(len(seen))[:ROWS]]), budget)
+        )
+    print_table(table)
+    print_table([_overheads(rows, budget) for rows in (16, 128, ROWS)])
+
+
+def _costs(latents: str, neck: FNNBottleneck, h: Tensor, budget: float) -> dict[str, object]:
+    h, upstream = h.detach().requires_grad_(), torch.randn_like(h)
+    z, one = neck.normalize(h).detach(), torch.ones(())  # The losses search the same points.
+    assert neck.penalty is not None
+    whole = best_time(
+        lambda: torch.autograd.grad(neck(h), (h, neck.raw_gain), (upstream, one)), budget
+    )
+    bare, own = (_time(loss, z, budget) for loss in (FNNLoss(0.1), neck.penalty))
+    return {
+        "latents": latents,
+        "units": neck.n_units,
+        "FNNBottleneck, ms": 1e3 * whole,
+        "FNNLoss(0.1), ms": 1e3 * bare,
+        "ratio": whole / bare,
+        "its own penalty, ms": 1e3 * own,
+        "ratio to that": whole / own,
+    }
+
+
+def _overheads(rows: int, budget: float) -> dict[str, object]:
+    """Ten Gaussian units. In the smallest batch, nearly all of the time is the host's."""
+    z = torch.randn(rows, 10)
+    losses: dict[str, Callable[[Tensor], Tensor]] = {
+        "sum of squares": lambda z: z.square().sum(),
+        "FNNLoss": FNNLoss(0.1),
+        "with momentum": FNNLoss(0.1, momentum=0.02),
+    }
+    times = {f"{name}, µs": 1e6 * _time(loss, z, budget) for name, loss in losses.items()}
+    return {"rows": rows, **times}
+
+
+def _time(loss: Callable[[Tensor], Tensor], z: Tensor, budget: float) -> float:
+    z = z.detach().requires_grad_()
+    return best_time(lambda: torch.autograd.grad(loss(z), z), budget)
