@@ -10,11 +10,15 @@ import numpy as np
 
 from fnnfast._checks import check_count
 from fnnfast.series import choose_delay, estimate_dimension
-from fnnfast.series.checks import as_columns, is_trial_list
+from fnnfast.series.checks import Series, as_columns, is_trial_list
 from fnnfast.series.recording import Recording
-from fnnfast.series.windows import Taps, Windows
+from fnnfast.series.windows import MAX_WINDOW_VALUES, Taps, Windows
 
-TAPS_WITHOUT_DIMENSION = 5  # where no number of delays unfolds the series
+FALSE_SHARE = 0.02  # Noise leaves a floor of false neighbours; this much above it will do.
+FADING_TAPS, FADE = 16, 3.5  # The oldest tap of a fading window weighs exp(-FADE).
+COMPONENTS = 8
+USABLE_SHARE = 0.4  # Gaps and short trials shorten a window until this share of them is whole.
+COVARIANCE_ROWS = 10_000
 
 
 def as_states(recording: Recording) -> Windows:
@@ -56,10 +60,54 @@ def given_states(x: Any, embedding: Any) -> Windows:
 def delay_states(x: Any, dimension: int | None = None, delay: int | None = None) -> Windows:
     """Return ``dimension`` delays of each channel, in the channels' own units.
 
-    By default the delay is `choose_delay`'s, and the dimension is `estimate_dimension`'s.
+    By default the delay is `choose_delay`'s, and the dimension is the first at which false
+    neighbours level off.
     """
     recording = Recording.of(x)
     delay = choose_delay(recording) if delay is None else check_count(delay, "delay")
     if dimension is None:
-        dimension = estimate_dimension(recording, delay=delay).dimension or TAPS_WITHOUT_DIMENSION
+        estimate = estimate_dimension(recording, delay, noise_test=delay == 1)
+        false = estimate.false_fractions
+        dimension = 1 + int(np.argmax(false <= false.min() + FALSE_SHARE))
+        if estimate.verdict == "noise":
+            dimension = 1  # Successive states would share samples, and so seem to follow a rule.
     return Windows(recording, Taps.even(check_count(dimension, "dimension"), delay))
+
+
+def chosen_states(x: Any, embedding: Any, dimension: int | None, delay: int | None) -> Windows:
+    """Return the user's reconstruction if there is one, and otherwise delay coordinates."""
+    if embedding is None:
+        return delay_states(x, dimension, delay)
+    if dimension is not None or delay is not None:
+        raise ValueError("give embedding, or dimension and delay, but not both")
+    return given_states(x, embedding)
+
+
+def fading_states(recording: Recording, span: float) -> Windows:
+    """Return the principal components of a window of about ``span`` samples.
+
+    Older samples weigh less: they average out noise and undo folds, but chaos has made them a
+    wild function of the present state.
+    """
+    lag = max(1, round(span / FADING_TAPS))
+    count = max(1, min(round(span / lag), MAX_WINDOW_VALUES // recording.channels))
+    windows = Windows(recording, Taps.even(count, lag, width=lag))
+    while count > 2 and len(windows) < USABLE_SHARE * recording.complete.sum():
+        count = count * 3 // 4
+        windows = Windows(recording, Taps.even(count, lag, width=lag))
+    weights = np.exp(-FADE * np.array(windows.taps.backs) / span)
+    return principal_states(windows, np.repeat(weights, recording.channels))
+
+
+def principal_states(windows: Windows, weights: Series | float = 1.0) -> Windows:
+    """Return the leading principal components of weighted windows, unwhitened."""
+    if len(windows) < 2:
+        return windows
+    sample = windows.spread(COVARIANCE_ROWS).rows()
+    weights = weights / (np.abs(sample).max() or 1) * np.ones(sample.shape[1])
+    mean = sample.mean(axis=0)
+    centered = (sample - mean) * weights
+    axes = np.linalg.eigh(centered.T @ centered)[1][:, ::-1][:, :COMPONENTS] * weights[:, None]
+    rows = np.full((len(windows.recording), axes.shape[1]), np.nan)
+    rows[windows.ends] = np.concatenate([(chunk - mean) @ axes for chunk in windows.chunks()])
+    return as_states(windows.recording.with_samples(rows))

@@ -1,0 +1,97 @@
+#include "recurrence/matrix.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <numeric>
+
+#include "cpu/threads.hpp"
+
+namespace fnn::recurrence {
+namespace {
+
+constexpr int kBlocksPerThread = 8;  // Between two meetings of the threads.
+constexpr int kTilesPerItem = 16;
+
+// Adds up the threads' histograms. The points that no line holds are lines of length 1.
+std::vector<int64_t> total(const std::vector<std::vector<int64_t>>& parts, int64_t points) {
+  std::vector<int64_t> lengths(parts[0].size());
+  for (size_t length = 2; length < lengths.size(); ++length) {
+    for (const auto& part : parts) lengths[length] += part[length];
+    points -= lengths[length] * length;
+  }
+  lengths[1] = points;
+  while (lengths.size() > 1 && !lengths.back()) lengths.pop_back();
+  return lengths;
+}
+
+}  // namespace
+
+Matrix::Matrix(const double* rows, const int64_t* first, int count, int units, double limit,
+               const std::string& instruction_set, int threads)
+    : kernels_(kernels_for(instruction_set)),
+      count_(count),
+      blocks_(count / kSide + 1),
+      threads_(cpu::threads_for(0.5 * count * count * units, threads)),
+      values_(size_t(blocks_) * units),
+      first_(first, first + count) {
+  first_.resize(blocks_ * kSide, count);
+  for (size_t row = 0; row < first_.size(); ++row) {
+    for (int unit = 0; unit < units; ++unit) {
+      values_[row / kSide * units + unit].values[row % kSide] =
+          row < size_t(count) ? rows[row * units + unit] : NAN;
+    }
+  }
+  states_ = {values_[0].values, first_.data(), blocks_, units, limit};
+}
+
+LineCounts Matrix::lines() const {
+  // Threads share out the rows of a band to fill it, then its columns and diagonals.
+  const int height = std::min(blocks_, kBlocksPerThread * threads_);
+  const size_t width = blocks_ + 1;  // The last tile stays empty.
+  std::vector<Tile> band(height * width);
+  std::vector<Lines> columns(blocks_), diagonals(blocks_);
+  std::vector<int64_t> points(blocks_);
+  std::vector diagonal(threads_, std::vector<int64_t>(count_ + 2)), vertical = diagonal;
+
+  for (int top = 0; top < blocks_; top += height) {
+    const int bottom = std::min(top + height, blocks_);
+    cpu::parallel_for(bottom - top, threads_, [&](int64_t item, int thread) {
+      const int block = top + item;
+      Tile* tiles = &band[item * width];
+      points[block] = kernels_.fill(states_, block, tiles);
+      kernels_.across(tiles + block, blocks_ - block, vertical[thread].data());
+    });
+    cpu::parallel_for((blocks_ - top) / kTilesPerItem + 1, threads_, [&](int64_t item, int thread) {
+      for (int block = top; block < bottom; ++block) {
+        const Tile* tiles = &band[(block - top) * width];
+        for (int t = item * kTilesPerItem; t < (item + 1) * kTilesPerItem; ++t) {
+          if (block <= top + t && top + t < blocks_) {
+            kernels_.down(tiles[top + t], block, columns[top + t], vertical[thread].data());
+          }
+          if (block + t < blocks_) {
+            kernels_.slant(tiles[block + t], tiles[block + t + 1], block, diagonals[t],
+                           diagonal[thread].data());
+          }
+        }
+      }
+    });
+  }
+  const int64_t all = std::accumulate(points.begin(), points.end(), int64_t{0});
+  return {total(diagonal, all), total(vertical, 2 * all)};
+}
+
+void Matrix::bin(const int64_t* edges, int size, int64_t* cells) const {
+  std::vector tiles(threads_, std::vector<Tile>(blocks_));
+  std::mutex adding;
+  cpu::parallel_for(blocks_, threads_, [&](int64_t block, int thread) {
+    kernels_.fill(states_, block, tiles[thread].data());
+    const std::lock_guard lock(adding);
+    for (int row = block * kSide; row < std::min<int>(count_, (block + 1) * kSide); ++row) {
+      const int64_t cell = std::upper_bound(edges, edges + size, row) - edges - 1;
+      kernels_.bin(tiles[thread].data(), row, edges + cell, size - cell, cells + cell * (size + 1));
+    }
+  });
+}
+
+}  // namespace fnn::recurrence

@@ -1,0 +1,176 @@
+"""The largest Lyapunov exponent, with its interval."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fnnfast.dynamics.exponents.curves import Divergence, check_dt, sketch_divergence
+from fnnfast.dynamics.exponents.tangents import growth_rates
+from fnnfast.dynamics.reconstruction import fading_states, given_states, principal_states
+from fnnfast.series import Classification, classify
+from fnnfast.series.checks import Series
+from fnnfast.series.pooling import pool, remove_trend
+from fnnfast.series.scale import estimate_scale
+from fnnfast.series.windows import Windows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+WINDOW_CYCLES = (2.0, 3.25)
+STEPS_PER_CYCLE = 8
+MIN_CYCLES, MIN_STATES = 25, 200
+
+# The interval's half-width adds three errors in quadrature. These weights were set on the
+# tuning flows of `python -m bench lyapunov`.
+BATCHES, PER_STANDARD_ERROR = 16, 2.0  # the finite length of the orbit
+PER_SPREAD = 2.0  # the choice of window and of neighbourhood
+SHARED_BIAS = 0.1  # what all the estimates get wrong alike, as a share of the exponent
+
+
+@dataclass(frozen=True, eq=False)
+class Lyapunov:
+    """The result of :func:`lyapunov`. Its ``str`` is one sentence.
+
+    Attributes
+    ----------
+    exponent : float or None
+        In nats per unit of time. None for noise, and for a series too short or too gappy.
+    interval : (float, float) or None
+        Holds the true exponent for over 80% of the benchmark's flows.
+    estimates : ndarray
+        The separate estimates, of which `exponent` is the median.
+    curve : Divergence or None
+        Rosenstein's curve on the same states, as an independent check. It has no slope.
+    classification : Classification
+    reason : str
+        Why there is no exponent; empty if there is one.
+    """
+
+    exponent: float | None
+    interval: tuple[float, float] | None
+    estimates: Series = field(repr=False)
+    curve: Divergence | None = field(repr=False)
+    classification: Classification = field(repr=False)
+    reason: str = field(repr=False)
+    dt: float = field(repr=False)
+
+    @property
+    def is_positive(self) -> bool:
+        """Whether the whole interval lies above zero."""
+        return self.interval is not None and self.interval[0] > 0
+
+    def __str__(self) -> str:
+        if self.exponent is None or self.interval is None:
+            return f"There is no Lyapunov exponent, since {self.reason}."
+        low, high = self.interval
+        unit = "sample" if self.dt == 1 else "unit of time"
+        if self.is_positive:
+            meaning = f"nearby states part twofold in {math.log(2) / self.exponent:.3g} "
+            meaning += "samples" if self.dt == 1 else "units"
+        else:
+            meaning = "there is no evidence of chaos"
+        return (
+            f"The largest Lyapunov exponent is {self.exponent:.3g} per {unit} "
+            f"({low:.3g} to {high:.3g}), so {meaning}."
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the divergence curve, beside the slopes of the exponent and its interval."""
+        from fnnfast.dynamics.exponents import figures
+
+        return figures.exponent(self, ax)
+
+
+def lyapunov(
+    x: Any, dt: float = 1.0, *, embedding: Any = None, classification: Classification | None = None
+) -> Lyapunov:
+    """Estimate the largest Lyapunov exponent: λ = lim (1/t) log ‖J(t) ⋯ J(1)‖.
+
+    Each Jacobian J is fitted to a state's neighbours, over an eighth of a cycle. The result is the
+    median over two reconstructions and two sizes of neighbourhood.
+
+    Parameters
+    ----------
+    x : array_like or list of array_like
+        A series, which may have gaps and several channels, or a list of trials.
+    dt : float
+        The time between samples.
+    embedding : estimator or array_like, optional
+        The reconstruction to use: a fitted estimator, or rows that end with the series.
+    classification : Classification, optional
+        ``classify(x)``, if it is at hand.
+
+    References
+    ----------
+    Sano and Sawada, Phys. Rev. Lett. 55, 1082 (1985).
+
+    Examples
+    --------
+    >>> from fnnfast import datasets
+    >>> round(lyapunov(datasets.logistic(5000, r=4).observed).exponent, 1)  # ln 2
+    0.7
+    >>> lyapunov(np.random.default_rng(0).normal(size=2000)).exponent is None
+    True
+    """
+    dt = check_dt(dt)
+    recording = remove_trend(pool(x))[0]
+    given = None if embedding is None else given_states(x, embedding)
+    if classification is None:
+        classification = classify(x)
+    elif not isinstance(classification, Classification):
+        raise TypeError(f"classification must be the result of classify(x), not {classification!r}")
+
+    def without_exponent(reason: str) -> Lyapunov:
+        return Lyapunov(None, None, np.empty(0), None, classification, reason, dt)
+
+    if not classification.has_dynamics:
+        return without_exponent(f"t{str(classification)[1:-1]}")
+    cycle = estimate_scale(recording).cycle
+    step = max(1, round(cycle / STEPS_PER_CYCLE))
+    if given is None:
+        views = [(fading_states(recording, cycles * cycle), step) for cycles in WINDOW_CYCLES]
+    else:
+        own = principal_states(given)
+        views = [(own, step), (own, 2 * step)]
+    if shortage := _shortage(views, cycle):
+        return without_exponent(shortage)
+
+    rates = [rate for states, step in views for rate in growth_rates(states, step, cycle)]
+    estimates = np.array([rate.mean() for rate in rates])
+    exponent = float(np.median(estimates))
+    margin = math.hypot(
+        PER_STANDARD_ERROR * float(np.median([_standard_error(rate) for rate in rates])),
+        PER_SPREAD * estimates.std(ddof=1),
+        SHARED_BIAS * exponent,
+    )
+    low, high = exponent - margin, exponent + margin
+    if exponent <= 0 or classification.verdict == "periodic":
+        # Noise in the states pulls the estimate down, but a shift along a flow never decays.
+        exponent, low, high = max(exponent, 0.0), min(low, 0.0), max(high, margin)
+    curve = sketch_divergence(views[0][0], cycle, dt)
+    return Lyapunov(
+        exponent / dt, (low / dt, high / dt), estimates / dt, curve, classification, "", dt
+    )
+
+
+def _shortage(views: list[tuple[Windows, int]], cycle: float) -> str:
+    """Say how the series falls short of the length needed, if it does."""
+    usable = min(len(states.followed(step)) for states, step in views)
+    needed = max(MIN_STATES, math.ceil(MIN_CYCLES * cycle))
+    if usable >= needed:
+        return ""
+    recording = views[0][0].recording
+    in_a_row = needed + math.ceil((max(WINDOW_CYCLES) + 1) * cycle) + 2
+    if recording.lengths.max() < in_a_row and not recording.is_list:
+        return f"the series is too short: it has {len(recording)} samples, and needs {in_a_row}"
+    return (
+        f"the series is too short between its gaps or trials: {usable} of its states can be "
+        f"followed, and {needed} are needed, as from {in_a_row} samples in a row"
+    )
+
+
+def _standard_error(rates: Series) -> float:
+    means = [batch.mean() for batch in np.array_split(rates, BATCHES)]
+    return float(np.std(means, ddof=1) / BATCHES**0.5)

@@ -1,0 +1,205 @@
+"""The measures of recurrence quantification analysis."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fnnfast._checks import check_count, check_number
+from fnnfast.dynamics.reconstruction import as_states, chosen_states
+from fnnfast.dynamics.recurrences.matrix import Matrix, check_size
+from fnnfast.series import choose_theiler
+from fnnfast.series.checks import Series
+from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
+from fnnfast.series.windows import Windows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+RATE = 0.05
+MAX_IMAGE = 4096
+MIN_RECONSTRUCTED = 30  # states, of a raw series
+
+
+@dataclass(frozen=True, eq=False)
+class Recurrence:
+    """The result of :func:`recurrence`. Its ``str`` is one sentence.
+
+    A line has at least `min_length` points. A measure of nothing, such as the mean length of
+    no lines, is NaN.
+
+    Attributes
+    ----------
+    rate : float
+        RR, the share of the pairs outside the Theiler window that recur.
+    determinism, laminarity : float
+        DET and LAM, the shares of those points that lie on diagonal and on vertical lines.
+    mean_diagonal, trapping_time : float
+        L and TT, the mean lengths of diagonal and of vertical lines, in samples.
+    longest_diagonal, longest_vertical : int
+        Lmax and Vmax; 0 if there is no line.
+    entropy : float
+        ENTR, the Shannon entropy of the diagonal lines' lengths, in nats.
+    diagonal_counts, vertical_counts : ndarray
+        Entry ``l`` is the number of runs of exactly ``l`` points, in both halves of the matrix.
+    radius, theiler, min_length
+        The settings, given or chosen.
+    dimension, delay : int
+        The columns of a state, and the samples between them; `delay` is None for given states.
+    """
+
+    rate: float
+    determinism: float
+    mean_diagonal: float
+    longest_diagonal: int
+    laminarity: float
+    trapping_time: float
+    longest_vertical: int
+    entropy: float
+    diagonal_counts: Indices = field(repr=False)
+    vertical_counts: Indices = field(repr=False)
+    radius: float
+    theiler: int
+    min_length: int
+    dimension: int
+    delay: int | None
+    _matrix: Matrix = field(repr=False)
+
+    @property
+    def n_samples(self) -> int:
+        """The length of the series, with its trials end to end: the side of :meth:`image`."""
+        return self._matrix.positions
+
+    def __str__(self) -> str:
+        if not self.rate:
+            return f"No pair of states recurs within a radius of {self.radius:.3g}."
+        chance = _share_by_chance(self.rate, self.min_length)
+        return (
+            f"{100 * self.rate:.3g}% of the pairs of states recur within a radius of "
+            f"{self.radius:.3g}; {self.determinism:.1%} of those lie on diagonal lines and "
+            f"{self.laminarity:.1%} on vertical ones, against {chance:.1%} for scattered points."
+        )
+
+    def image(self, size: int = 500) -> Series:
+        """Return the recurrence plot as an array of at most ``size`` by ``size`` cells.
+
+        A cell holds the share of its pairs that recur, the Theiler window included, or NaN if it
+        has no state. With a cell for each sample, this is the recurrence matrix itself.
+        """
+        return self._matrix.image(self.radius, check_count(size, "size", maximum=MAX_IMAGE))
+
+    def plot(self, ax: "Axes | None" = None, *, size: int = 500) -> "Axes":
+        """Draw :meth:`image`, with gaps in grey."""
+        from fnnfast.dynamics.recurrences import figures
+
+        return figures.recurrence(self, ax, size)
+
+
+def recurrence(
+    z: Any,
+    *,
+    rate: float | None = None,
+    radius: float | None = None,
+    theiler: int | None = None,
+    min_length: int = 2,
+    embedding: Any = None,
+    dimension: int | None = None,
+    delay: int | None = None,
+) -> Recurrence:
+    """Measure the lines in the recurrence matrix, R(i, j) = [‖z(i) − z(j)‖ ≤ radius].
+
+    Pairs inside the Theiler window are no part of the matrix, so the window cuts vertical lines.
+    Gaps and the ends of trials end every line. Time is quadratic, and memory linear, in the
+    number of states, which is at most 500,000 (fewer with over four columns).
+
+    Parameters
+    ----------
+    z : array_like or list of array_like
+        States of shape (samples, columns), which are not rescaled, or a series of shape
+        (samples,) to be reconstructed. It may have gaps, or be a list of trials.
+    rate, radius : float, optional
+        Give one: the share of pairs that are to recur (0.05 by default), or the distance.
+    theiler : int, optional
+        Pairs at most this many samples apart are left out; 0 leaves out the main diagonal alone.
+        By default, `choose_theiler`'s.
+    min_length : int
+        The fewest points that make a line.
+    embedding : estimator or array_like, optional
+        The reconstruction of `z`: a fitted estimator, or rows that end with it.
+    dimension, delay : int, optional
+        Of the delay coordinates of a series. By default, estimated.
+
+    References
+    ----------
+    Marwan, Romano, Thiel and Kurths, Phys. Rep. 438, 237 (2007).
+
+    Examples
+    --------
+    >>> t = np.arange(1000) * 2 * np.pi / 50
+    >>> result = recurrence(np.column_stack([np.sin(t), np.cos(t)]), radius=0.01)
+    >>> result.determinism, result.longest_diagonal
+    (1.0, 950)
+    """
+    if rate is not None and radius is not None:
+        raise ValueError("give rate or radius, not both: each decides the other")
+    rate = RATE if rate is None else check_number(rate, "rate", below=1)
+    if rate == 0:
+        raise ValueError("rate must be above 0: it is the share of pairs that recur")
+    radius = None if radius is None else check_number(radius, "radius")
+    min_length = check_count(min_length, "min_length")
+    recording = Recording.of(z, "z")
+    check_size(int(recording.complete.sum()), recording.channels)
+    if recording.is_flat or any(choice is not None for choice in (embedding, dimension, delay)):
+        states = chosen_states(z, embedding, dimension, delay).require(MIN_RECONSTRUCTED)
+        delay = states.taps.lag if embedding is None else None
+    else:
+        states = as_states(recording).require(2)
+    if theiler is None:
+        theiler = choose_theiler(states.recording)
+    theiler = check_count(theiler, "theiler", minimum=0, maximum=TRIAL_SPACING // 2)
+
+    matrix = Matrix(states, theiler)
+    _check_pairs(matrix, states, 1 if radius is not None else math.ceil(1 / rate))
+    if radius is None:
+        if not np.ptp(matrix.rows, axis=0).any():
+            raise ValueError("z is constant, so every pair of states recurs at any radius")
+        radius = matrix.radius_for(rate)
+    diagonal, vertical = matrix.lines(radius)
+    points = int(diagonal @ np.arange(len(diagonal)))
+    return Recurrence(
+        points / (2 * matrix.n_pairs),
+        *_line_measures(diagonal, min_length, points),
+        *_line_measures(vertical, min_length, points),
+        _entropy(diagonal[min_length:]),
+        *(diagonal, vertical, radius, theiler, min_length, matrix.rows.shape[1], delay, matrix),
+    )
+
+
+def _check_pairs(matrix: Matrix, states: Windows, needed: int) -> None:
+    if matrix.n_pairs < needed:
+        outside = math.ceil((math.sqrt(8 * needed + 1) - 1) / 2)
+        raise ValueError(
+            f"z is too short: {matrix.n_pairs} pairs of states lie outside the Theiler window of "
+            f"{matrix.theiler}, and {needed} are needed, as from "
+            f"{outside + matrix.theiler + states.taps.span} samples in a row"
+        )
+
+
+def _line_measures(counts: Indices, shortest: int, points: int) -> tuple[float, float, int]:
+    """Return the share of the points on lines, and the lines' mean and greatest length."""
+    lines = int(counts[shortest:].sum())
+    if not lines:
+        return 0.0 if points else math.nan, math.nan, 0
+    on_lines = int(counts[shortest:] @ np.arange(shortest, len(counts)))
+    return on_lines / points, on_lines / lines, len(counts) - 1
+
+
+def _entropy(counts: Indices) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return float(shares @ np.log(1 / shares)) if len(shares) else math.nan
+
+
+def _share_by_chance(rate: float, shortest: int) -> float:
+    """The share of independent points that would lie on lines."""
+    return rate ** (shortest - 1) * (shortest - (shortest - 1) * rate)
