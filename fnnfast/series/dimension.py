@@ -18,6 +18,7 @@ from fnnfast.series.windows import MAX_WINDOW_VALUES
 MIN_WINDOWS = 10
 MAX_QUERIES = 10_000  # measures a share of 1% to within 0.1 points
 SHARED = 0.75  # A dimension shares a longer one's search if that has this share of its windows.
+TRIAL_SHARE = 0.9  # of a trial, that a window of a shortened delay spans
 ROUNDING = 1e-6  # of float32, in standard deviations
 
 
@@ -71,7 +72,7 @@ def estimate_dimension(
     delay: int | None = None,
     *,
     max_dimension: int = 10,
-    threshold: float = 0.01,
+    threshold: float = 0.02,
     theiler: int | None = None,
     rtol: float = 10.0,
     atol: float = 2.0,
@@ -130,12 +131,20 @@ def estimate_dimension(
             f"{MAX_WINDOW_VALUES} coordinates; lower max_dimension, or use fewer channels"
         )
     recording, trend = remove_trend(pool(recording))
+    chosen = delay is None
     delay = delay_of_pooled(recording) if delay is None else check_count(delay, "delay")
     if theiler is None:
         theiler = min(max(delay, choose_theiler(recording)), int(recording.complete.sum()) // 5)
     theiler = check_count(theiler, "theiler", minimum=0)
 
     fractions = _false_fractions(recording, delay, max_dimension, theiler, rtol, atol)
+    # Short trials may hold too few copies to unfold, where a slightly shorter delay fits one more.
+    shorter = int(TRIAL_SHARE * recording.lengths.max() / (len(fractions) + 1))
+    cramped = len(fractions) < max_dimension and fractions.min() >= threshold
+    if chosen and cramped and delay / 2 < shorter < delay:
+        delay = shorter
+        fractions = _false_fractions(recording, delay, max_dimension, theiler, rtol, atol)
+
     unfolded = fractions < threshold
     classification = classify_pooled(recording, trend) if noise_test else None
     if classification is not None:

@@ -4,13 +4,13 @@ import numpy as np
 
 from fnnfast.series.recording import Recording
 
-_NINES = [10.0**digits - last for digits in range(2, 10) for last in (1, 0.1, 0.01, 0.001)]
+_NINES = [float("9" * whole + "." + "9" * part) for whole in range(2, 7) for part in range(3)]
 # Well logs, the ends of 16-bit and 32-bit integers, and the fill values of netCDF and its kin.
-_OTHERS = [999.25, 2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31, 2**32 - 1, 1e20, 1e30, 1e35]
-_FILLS = [9.969209968386869e36, float(np.finfo(np.float32).max)]
-_MAGNITUDES = np.array([*_NINES, *_OTHERS, *_FILLS])
-# A count can reach 99, but hardly -99. In float32, since the file may have held no more digits.
-CODES = np.sort(np.concatenate([-_MAGNITUDES, _MAGNITUDES[1:]])).astype(np.float32)
+_OTHERS = [999.25, 9_999_999, 2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31, 2**32 - 1]
+_FILLS = [1e20, 1e30, 1e35, 9.96921e36, float(np.finfo(np.float32).max)]
+# In float32, since the file may have held no more digits; there 999999.99 is a plain million.
+_MAGNITUDES = np.setdiff1d(np.array([*_NINES, *_OTHERS, *_FILLS], np.float32), np.float32(1e6))
+CODES = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES[1:]])  # A count can well reach +99.
 
 
 def check_missing_codes(recording: Recording) -> None:

@@ -19,9 +19,14 @@ ROUNDING = 1e-12  # the variance of float32's rounding, with room to spare
 
 
 def pool(x: Any) -> Recording:
-    """Standardise a series, and put its trials in an order that only their values decide."""
+    """Check and standardise a series, whatever the order of its trials."""
     recording = Recording.of(x)
     check_missing_codes(recording)
+    return sort_trials(recording).standardized()
+
+
+def sort_trials(recording: Recording) -> Recording:
+    """Put the trials in an order that only their values decide, and so every random choice."""
     lengths = recording.lengths
     if len(lengths) > 1:
         trial = recording.times // TRIAL_SPACING
@@ -31,7 +36,7 @@ def pool(x: Any) -> Recording:
         shifts = np.repeat(recording.bounds[order] - bounds[:-1], lengths[order])
         samples = recording.samples.take(np.arange(len(recording)) + shifts, axis=0)
         recording = replace(recording, samples=samples, bounds=bounds)
-    return recording.standardized()
+    return recording
 
 
 def remove_trend(recording: Recording) -> tuple[Recording, float | None]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fnnfast.series.pairs import LaggedPairs, growing_lags
+from fnnfast.series.pooling import sort_trials
 from fnnfast.series.recording import Recording
 
 MAX_PAIRS = 2048
@@ -34,7 +35,7 @@ def choose_theiler(x: Any) -> int:
     >>> choose_theiler(np.sin(2 * np.pi * np.arange(5000) / 40))
     21
     """
-    recording = Recording.of(x)
+    recording = sort_trials(Recording.of(x))
     pairs = LaggedPairs(recording, MAX_PAIRS)
     count = (~np.isnan(recording.samples).all(axis=1)).sum()
     limit = max(1, min(int(MAX_SHARE * count), int(recording.lengths.max())))

@@ -124,3 +124,43 @@ def test_units_do_not_matter(period, exponent):
 def test_bad_input(x, max_delay, error, message):
     with pytest.raises(error, match=message):
         estimate_delay(x, max_delay)
+
+
+@pytest.mark.parametrize("n", [1000, 2000, 5000])
+def test_lorenz_y_gets_its_first_dip(n):
+    for y in lorenz(5 * n).states[:, 1].reshape(5, n):
+        assert 3 <= estimate_delay(y).delay <= 6
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_a_cycle_on_a_steep_trend_keeps_its_delay_and_the_trend_is_named(power):
+    x = sine(12, n=740, noise=0.1) + 100 * np.linspace(0, 1, 740) ** power
+    with pytest.warns(UserWarning, match="a trend holds 99% of the variance"):
+        estimate = estimate_delay(x)
+    assert estimate.delay == choose_delay(x) == 3
+    assert estimate.trend > 0.99
+
+
+@pytest.mark.filterwarnings("ignore:no minimum")
+def test_a_random_walk_and_one_cycle_have_no_trend():
+    walks = np.random.default_rng(0).normal(size=(20, 1000)).cumsum(axis=1)
+    assert all(estimate_delay(x, 2).trend is None for x in [*walks, sine(1000, 1000, 0.05)])
+
+
+def test_gaps_change_little():
+    x = sine(200, noise=0.1)
+    gappy = np.where(np.random.default_rng(0).random(len(x)) < 0.4, np.nan, x)
+    gappy[1000:2500] = np.nan
+    assert estimate_delay(gappy).delay == pytest.approx(50, abs=8)
+    x[::2] = np.nan
+    assert estimate_delay(x).delay == pytest.approx(50, abs=8)
+
+
+def test_no_pair_spans_two_trials():
+    # Joined, each value would be followed by itself.
+    values = np.random.default_rng(0).normal(size=3001)
+    with pytest.warns(UserWarning, match="no minimum"):
+        curve = estimate_delay(list(np.c_[values[:-1], values[1:]])).mutual_information
+    assert curve[1] < 0.03
+    with pytest.raises(ValueError, match="too few samples in a row"):
+        estimate_delay(list(values[:100, None]))

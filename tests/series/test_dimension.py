@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from bench.noise.signals import NOISES
 from fnnfast.datasets import lorenz
 from fnnfast.series import estimate_delay, estimate_dimension
 
@@ -104,3 +105,72 @@ def test_a_theiler_window_that_leaves_no_neighbours_is_an_error(lorenz_run):
 def test_a_bad_option_is_named(lorenz_run, option):
     with pytest.raises(ValueError, match=next(iter(option))):
         estimate_dimension(lorenz_run.observed, **option)
+
+
+@pytest.mark.parametrize(
+    "kind", ["random walk", "AR(2), 1.9 and -0.95", "low-passed", "Lorenz x, phases shuffled"]
+)
+def test_smooth_noise_gets_no_dimension_and_the_reason(kind):
+    estimate = estimate_dimension(NOISES[kind](3000, np.random.default_rng(0)))
+    assert (estimate.dimension, estimate.verdict) == (None, "noise")
+    assert "cannot be told from noise" in str(estimate)
+
+
+def test_kennels_test_alone_is_fooled_by_smooth_noise():
+    x = NOISES["low-passed"](3000, np.random.default_rng(0))
+    assert estimate_dimension(x, 4, noise_test=False).dimension is not None
+    assert estimate_dimension(x, 4).dimension is None
+
+
+def test_78_samples_are_too_short_to_tell(lorenz_run):
+    for x in (lorenz_run.observed[:78], np.arange(78.0) ** 2):
+        estimate = estimate_dimension(x)
+        assert (estimate.dimension, estimate.verdict) == (None, "undecided")
+        assert "too short to tell" in str(estimate)
+
+
+@pytest.mark.parametrize("period", [20, 37, 50, 100, 133.3, 1000])
+def test_three_periods_of_a_sine_need_two(period):
+    assert estimate_dimension(np.sin(2 * np.pi * np.arange(3 * period) / period)).dimension == 2
+
+
+@pytest.mark.parametrize("n", [1000, 2000, 5000])
+def test_lorenz_y_needs_three(n):
+    assert estimate_dimension(lorenz(n).states[:, 1]).dimension == 3
+
+
+def test_a_cycle_on_a_steep_trend_needs_two():
+    t = np.arange(740)
+    with pytest.warns(UserWarning, match="trend"):
+        estimate = estimate_dimension(np.sin(2 * np.pi * t / 12) + 0.1 * t)
+    assert (estimate.delay, estimate.dimension) == (3, 2)
+    assert str(estimate).startswith("Without its trend")
+
+
+def test_short_trials_in_any_order_give_what_the_whole_run_does():
+    x = lorenz(60_000, dt=0.002).observed
+    trials = np.split(x, 200)
+    estimate, backwards = estimate_dimension(trials), estimate_dimension(trials[::-1])
+    assert estimate.delay == pytest.approx(92, abs=15)
+    assert estimate.dimension == 3
+    np.testing.assert_array_equal(backwards.false_fractions, estimate.false_fractions)
+
+
+def test_a_long_gap_parts_a_series_as_trials_do(lorenz_run):
+    first, second = lorenz_run.observed[:1500], lorenz_run.observed[5000:6000]
+    joined = estimate_dimension(np.r_[first, np.full(100, np.nan), second], 4, theiler=10)
+    apart = estimate_dimension([first, second, second[:0]], 4, theiler=10)
+    np.testing.assert_allclose(joined.false_fractions, apart.false_fractions, atol=1e-3)
+
+
+def test_scattered_gaps_change_no_answer(lorenz_run):
+    x = lorenz_run.observed[:5000].copy()
+    x[np.random.default_rng(0).random(len(x)) < 0.15] = np.nan
+    assert estimate_dimension(x).dimension == 3
+
+
+def test_too_many_coordinates_are_refused(lorenz_run):
+    with pytest.raises(ValueError, match="max_dimension=5000"):
+        estimate_dimension(lorenz_run.observed, max_dimension=5000)
+    with pytest.raises(ValueError, match="1000 channels"):
+        estimate_dimension(np.eye(1000))

@@ -34,7 +34,7 @@ def best_repeat(level: Recording) -> Repeat:
     if known.sum() < 2 * MIN_PAIRS or swings[known].var() < MIN_SHARE:
         return Repeat()
     swings = (swings - swings[known].mean()) / swings[known].std()
-    curve, pairs = _autocorrelation(level.with_samples(swings))
+    curve, pairs = autocorrelation(level.with_samples(swings))
     last = np.flatnonzero(pairs >= pairs[1:].max() / 3)[-1]
     if not (curve[:last] < 0).any():
         return Repeat()
@@ -69,7 +69,7 @@ def _swings(level: Recording) -> Series:
     return np.where(whole, values - sums / np.maximum(counts, 1), np.nan)
 
 
-def _autocorrelation(level: Recording) -> tuple[Series, Series]:
+def autocorrelation(level: Recording) -> tuple[Series, Series]:
     """Return Σ 2 a b / Σ (a² + b²) over the pairs (a, b) at each lag, and how many they are."""
     lengths = level.lengths
     sums = np.zeros((3, lengths.max()))
