@@ -1,0 +1,53 @@
+// Scores simplex estimates as they are made. What each instruction set's build of kernel.cpp
+// offers.
+#pragma once
+
+#include <cstdint>
+
+#include "cpu/dispatch.hpp"
+
+namespace fnn::simplex {
+
+// A scan takes rows this many at a time, and finds at most this many neighbours.
+constexpr int kStripes = 32;
+constexpr int kMaxNeighbors = 128;  // in a list
+
+// What Pearson's ρ needs. Each sum has one value for each target.
+enum Sum { kEstimate, kEstimateSquared, kTruth, kTruthSquared, kProduct, kCount, kSums };
+
+struct Targets {
+  const float* known;  // (library rows, count)
+  const float* truth;  // (queries, count)
+  int count;
+};
+
+// Neighbours that a search has listed, in order. A missing one has the index -1.
+struct ListJob {
+  Targets targets;
+  const float* distances;  // (queries, k), squared
+  const int64_t* indices;
+  int k;
+};
+
+// Every row's width + 1 nearest others, in each of some ascending numbers of leading columns.
+struct ScanJob {
+  Targets targets;
+  const float* columns;  // (width, stride); the stride is a multiple of kStripes
+  const int64_t* times;  // Ascending.
+  int64_t theiler;
+  int rows;
+  int stride;
+  const int* widths;
+  int prefixes;
+};
+
+// Both add queries begin..end to `sums`: (kSums, targets), for each prefix. `scratch` holds a float
+// for each target and, for a scan, `stride` more.
+struct Kernels {
+  void (*score_lists)(const ListJob&, int begin, int end, float* scratch, double* sums);
+  void (*score_scan)(const ScanJob&, int begin, int end, float* scratch, double* sums);
+};
+
+FNN_DECLARE_KERNELS
+
+}  // namespace fnn::simplex
