@@ -171,8 +171,8 @@ def _false_fractions(
             f"window of {theiler} needs at least {2 * theiler + MIN_WINDOWS + delay} in a row"
         )
 
-    # Two values in one quantisation cell lie step² / 6 apart, squared, on average.
-    hidden = sum(_step(channel) ** 2 / 6 for channel in recording.samples.T)
+    # Values in one cell lie step² / 6 apart, squared; the nearest of them about a quarter of that.
+    hidden = sum(_step(channel) ** 2 / 24 for channel in recording.samples.T)
     variance = recording.channels
     fractions = np.empty(top)
     while top:
