@@ -71,7 +71,7 @@ struct Problem {
   // For each multiprocessor: half a millisecond's work, a few times what building trees takes.
   static constexpr double kWorkWorthTrees = 2.3e7;
   // A leaf's cost in a tree, where its cost by brute force is 1.
-  static constexpr double kCostOfVisit = 3;
+  static constexpr double kCostOfVisit = 3.5;
 
   // In pairs of rows times units, at the speed of k = 1.
   double brute_work() const {
