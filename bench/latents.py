@@ -19,11 +19,9 @@ def latents(kind: str, rows: int, units: int) -> Tensor:
         system = "lorenz" if kind == "trained" else "hyperchaotic_lorenz"
         model = _fitted(system, units)
         series = getattr(fnnfast.datasets, system)(max(2 * rows, 20_000), seed=1).observed
-        series = (series - model.mean_) / model.scale_
-        windows = torch.from_numpy(series).float().unfold(0, model.window_, 1)[:, :: model.lag_]
-        with torch.no_grad():
-            chosen = torch.randperm(len(windows), generator=generator)[:rows]
-            return model.network_.cpu().encoder(windows[chosen])
+        windows = model.windows(series)
+        chosen = torch.randperm(len(windows), generator=generator)[:rows]
+        return torch.tensor(model.to_latent(windows.rows(chosen.numpy())), dtype=torch.float32)
     z = torch.randn(rows, units, generator=generator)
     return {"gaussian": z, "tied": z.round(), "equal": torch.full_like(z, np.pi)}[kind]
 

@@ -19,7 +19,8 @@ from bench.peers import PEERS, loss_by, peers_for
 from bench.timing import print_table
 from fnnfast.cli.columns import read_recording
 from fnnfast.neighbors.arguments import CRITERIA, neighbor_count
-from fnnfast.series.checks import as_series
+from fnnfast.series.recording import Recording
+from fnnfast.series.windows import Taps, Windows
 
 WINDOW, UNITS, STRENGTH = 20, 10, 0.03
 PEER_STEPS, PEER_SECONDS = 20, 1.0
@@ -98,10 +99,8 @@ def _windows(args: argparse.Namespace) -> Tensor:
         if args.series
         else fnnfast.datasets.lorenz(20_000).observed
     )
-    series = torch.tensor(as_series(values), device=args.device)
-    if len(series) < 2 * WINDOW or not series.std(0).all():
-        raise ValueError(f"the series must vary, and have at least {2 * WINDOW} samples")
-    return ((series - series.mean(0)) / series.std(0)).float().unfold(0, WINDOW, 1)
+    windows = Windows(Recording.of(values).standardized(), Taps.even(WINDOW)).require(WINDOW)
+    return torch.tensor(windows.rows(), dtype=torch.float32, device=args.device)
 
 
 def _train(
@@ -109,9 +108,9 @@ def _train(
 ) -> tuple[nn.Module, list[float], list[float]]:
     """Return the encoder, and each step's error (a share of the variance) and seconds."""
     torch.manual_seed(0)
-    width = windows[0].numel()
+    width = windows.shape[1]
     encoder = nn.Sequential(
-        nn.Flatten(), nn.Linear(width, 32), nn.ELU(), nn.Linear(32, UNITS), nn.BatchNorm1d(UNITS)
+        nn.Linear(width, 32), nn.ELU(), nn.Linear(32, UNITS), nn.BatchNorm1d(UNITS)
     )
     decoder = nn.Sequential(nn.Linear(UNITS, 32), nn.ELU(), nn.Linear(32, width))
     optimizer = torch.optim.Adam(nn.Sequential(encoder, decoder).to(windows).parameters(), 5e-3)
@@ -119,7 +118,7 @@ def _train(
     def loss_terms(inputs: Tensor) -> tuple[Tensor, Tensor]:
         latent = encoder(inputs)
         rebuilt = decoder(latent + 0.3 * torch.randn_like(latent))
-        return nn.functional.mse_loss(rebuilt, inputs.flatten(1)), penalty(latent)
+        return nn.functional.mse_loss(rebuilt, inputs), penalty(latent)
 
     if windows.is_cuda:  # Loads the kernels, which is no part of a step.
         torch.add(*loss_terms(windows[:batch])).backward()

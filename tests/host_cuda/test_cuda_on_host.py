@@ -1,3 +1,5 @@
+"""The CUDA kernels against the oracle, on the host."""
+
 import numpy as np
 import oracle
 import pytest
