@@ -24,6 +24,7 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add_options in [
         ("demo", "reconstruct the Lorenz attractor from its x, and draw it", _demo),
+        ("analyze", "write a report on each recording, and a table of them all", _analyze),
         ("embed", "reconstruct the attractor of a recording", _embed),
         ("dimension", "estimate a recording's delay and embedding dimension", _dimension),
         ("compare", "score an embedding against the true states", _compare),
@@ -40,6 +41,16 @@ def _demo(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", type=Path, default="fnnfast-demo.png", help="default: %(default)s")
     add("--samples", type=_positive, default=15_000, metavar="N", help="default: %(default)s")
+    _training(parser)
+
+
+def _analyze(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", type=Path, nargs="+", metavar="FILE", help=FILE_HELP)
+    add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="made if it is missing")
+    add("-j", "--jobs", type=_jobs, default=1, metavar="N", help="files at once; -1: one per core")
+    add("--horizon", type=_positive, metavar="N", help="samples to forecast; default: one cycle")
+    _reading(parser, "a name, or a position from 1; repeat for several (default: all but times)")
     _training(parser)
 
 
@@ -115,6 +126,10 @@ def _rate(text: str) -> float:
         if 1e-30 < float(text) < 1e30:
             return float(text)
     raise ArgumentTypeError(f"{text!r} is not a positive number")
+
+
+def _jobs(text: str) -> int:
+    return -1 if text == "-1" else _positive(text)
 
 
 def _count(text: str) -> int:

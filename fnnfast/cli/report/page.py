@@ -1,0 +1,68 @@
+"""Put a recording's findings into one self-contained HTML page."""
+
+from functools import cache
+from pathlib import Path
+
+import jinja2
+import numpy as np
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+import fnnfast
+from fnnfast.cli.report import charts
+from fnnfast.cli.report.findings import Findings
+from fnnfast.cli.report.units import TimeUnit, significant
+
+CLOSE_UP_CYCLES = 8
+LEAST_LINE_CYCLE = 5  # samples; lines between the points of a map would hide its attractor
+
+
+def render(file: Path, found: Findings, notes: list[str]) -> str:
+    signals = found.signals
+    unit = TimeUnit.fitting(signals.dt, signals.unit, found.cycle)
+    return _template().render(
+        vars(found),
+        file=file,
+        notes=notes,
+        unit=unit,
+        duration=TimeUnit.fitting(signals.dt, signals.unit, len(signals.values) / 2),
+        missing=int((~signals.complete).sum()),
+        charts=_charts(found, unit),
+    )
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["significant"] = significant
+    # That function writes "<" as an escape, so no name can close the script that holds it.
+    environment.filters["plotly_json"] = to_json_plotly
+    shared = {"plotly": get_plotlyjs(), "version": fnnfast.__version__}
+    return environment.get_template("page.html", globals=shared)
+
+
+def _charts(found: Findings, unit: TimeUnit) -> dict[str, charts.Chart]:
+    signals = found.signals
+    drawn = {"series": charts.series(signals)}
+    length = max(100, round(CLOSE_UP_CYCLES * found.cycle))
+    if 4 * length < len(signals.values):
+        start = int(np.median(np.flatnonzero(signals.complete))) - length // 2
+        drawn["close-up"] = charts.series(signals, slice(max(start, 0), start + length), 150)
+    if found.orbit:
+        dots = found.cycle < LEAST_LINE_CYCLE
+        drawn["attractor"] = charts.attractor(found.orbit, signals, dots=dots)
+    if (lyapunov := found.lyapunov) and lyapunov.curve and lyapunov.exponent is not None:
+        drawn["divergence"] = charts.divergence(lyapunov.curve, lyapunov.exponent, unit, signals.dt)
+    if found.forecast:
+        drawn["skill"] = charts.skill(found.forecast, unit)
+    if found.recurrence and found.orbit:
+        drawn["recurrence"] = charts.recurrence(found.recurrence, found.orbit, signals)
+    if found.cross_map:
+        drawn["cross-map"] = charts.cross_map(found.cross_map, signals)
+    return drawn
