@@ -65,6 +65,8 @@ def run(args: argparse.Namespace) -> None:
         [{"unit": i + 1} | {name: v[i] for name, v in variances.items()} for i in range(UNITS)]
     )
     print_table(summaries)
+    if any(summary["steps"] != args.steps for summary in summaries):
+        print(f"A training stops after {args.seconds:g} s; --seconds inf runs all the steps.")
 
 
 def _compare(
