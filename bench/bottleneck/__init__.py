@@ -26,16 +26,16 @@ class Bare(nn.Module):
         return h, self.penalty(h)
 
 
-# Each takes the number of units and a strength. L1Reg is a mean over units, so it is scaled up
-# to press on each unit alike at any width.
+def l1_bottleneck(units: int, strength: float) -> nn.Module:
+    """The same gain and noise under L1, which is scaled to press on a unit alike at any width."""
+    return FNNBottleneck(units, penalty=L1Reg(strength * units))
+
+
+# A maker, which takes the number of units and a strength, and the strength to use.
 METHODS: dict[str, tuple[Callable[[int, float], nn.Module], float]] = {
     "bottleneck": (FNNBottleneck, 0.1),
-    "bare": (lambda _, strength: Bare(FNNLoss(strength, queries=256)), 0.03),
-    "l1": (lambda units, strength: Bare(L1Reg(strength * units)), 0.03),
-    "gated-l1": (
-        lambda units, strength: FNNBottleneck(units, penalty=L1Reg(strength * units)),
-        0.03,
-    ),
+    "bare": (lambda _, strength: Bare(FNNLoss(strength, queries=128)), 0.03),
+    "l1": (l1_bottleneck, 0.03),
 }
 
 

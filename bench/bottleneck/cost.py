@@ -35,9 +35,12 @@ def _costs(latents: str, neck: FNNBottleneck, h: Tensor, budget: float) -> dict[
     h, upstream = h.detach().requires_grad_(), torch.randn_like(h)
     z, one = neck.normalize(h).detach(), torch.ones(())  # The losses search the same points.
     assert neck.penalty is not None
-    whole = best_time(
-        lambda: torch.autograd.grad(neck(h), (h, neck.raw_gain), (upstream, one)), budget
-    )
+
+    def step() -> object:
+        return torch.autograd.grad(neck(h), (h, neck.raw_gain), (upstream, one))
+
+    step()  # The first call imports parts of torch.
+    whole = best_time(step, budget)
     bare, own = (_time(loss, z, budget) for loss in (FNNLoss(0.1), neck.penalty))
     return {
         "latents": latents,

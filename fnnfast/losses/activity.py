@@ -59,7 +59,7 @@ def search_and_penalize(
     Where it can, one kernel call does all of this.
     """
     z = search.z
-    plain = not (is_traced() or search.is_trivial) and search.test.group is None
+    plain = not (is_traced() or search.is_trivial or search.untested) and search.test.group is None
     if plain and is_unobserved(z) and has_kernels(z) and (state is None or state.is_contiguous()):
         loss, slopes, fractions, powers = kernels.loss_terms(
             z, search.times, search.settings, weighing, state, momentum

@@ -31,7 +31,7 @@ class FNNBottleneck(PreciseBuffers):
         Multiplies the penalty. The default suits a mean squared error on targets of variance 1.
     noise
         The standard deviation of the noise.
-    cutoff, momentum, rtol, atol, queries, theiler, group
+    cutoff, momentum, rtol, atol, queries, depth, theiler, group
         Those of `fnnfast.FNNLoss`, which is also given ``monotone=True``. Kennel's own `atol` of
         2 would call the distant neighbours of a small batch false.
     gain_speed
@@ -68,7 +68,8 @@ class FNNBottleneck(PreciseBuffers):
         momentum: float = 0.02,
         rtol: float = 8.0,
         atol: float = 3.0,
-        queries: int | None = 256,
+        queries: int | None = 128,
+        depth: int | None = 16,
         theiler: float = 0,
         group: "dist.ProcessGroup | None" = None,
         gain_speed: float = 10.0,
@@ -91,6 +92,7 @@ class FNNBottleneck(PreciseBuffers):
                 atol=atol,
                 theiler=theiler,
                 queries=queries,
+                depth=depth,
                 group=group,
             )
         elif not (penalty is None or callable(penalty)):

@@ -61,6 +61,8 @@ class FNNLoss(Penalty, PreciseBuffers):
     monotone
         Weigh each unit by the least F̄ up to it: once a prefix has unfolded the data, every later
         unit is spare.
+    depth
+        With `monotone`, search only so many units. Later ones share the weight of the last.
 
     Attributes
     ----------
@@ -83,6 +85,7 @@ class FNNLoss(Penalty, PreciseBuffers):
         cutoff: float = 1.0,
         momentum: float = 1.0,
         monotone: bool = False,
+        depth: int | None = None,
         criterion: str = "kennel",
         rtol: float | None = None,
         atol: float = 2.0,
@@ -94,7 +97,9 @@ class FNNLoss(Penalty, PreciseBuffers):
         for name, share in (("cutoff", cutoff), ("momentum", momentum)):
             if not 0 < check_number(share, name) <= 1:
                 raise ValueError(f"{name} must be above 0 and at most 1, not {share}")
-        self.cutoff, self.momentum, self.monotone = cutoff, momentum, monotone
+        if depth is not None and not monotone:
+            raise ValueError("depth must come with monotone=True, which weighs the later units")
+        self.cutoff, self.momentum, self.monotone, self.depth = cutoff, momentum, monotone, depth
         self.k, self.criterion, self.rtol, self.atol = k, criterion, rtol, atol
         self.theiler, self.queries, self.group = theiler, queries, group
         self._test().check()
@@ -150,7 +155,14 @@ class FNNLoss(Penalty, PreciseBuffers):
 
     def _test(self) -> NeighborTest:
         return NeighborTest(
-            self.k, self.criterion, self.rtol, self.atol, self.theiler, self.queries, self.group
+            self.k,
+            self.criterion,
+            self.rtol,
+            self.atol,
+            self.theiler,
+            self.queries,
+            self.group,
+            self.depth,
         )
 
     def _fractions(self) -> Tensor | None:

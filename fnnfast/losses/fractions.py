@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import torch.distributed as dist
 from torch import Tensor
+from torch.nn.functional import pad
 
-from .._checks import check_number
+from .._checks import check_count, check_number
 from ..neighbors import arguments, ops
 from .distributed import gather_batch
 
@@ -23,6 +24,7 @@ class NeighborTest(NamedTuple):
     theiler: float
     queries: int | None
     group: "dist.ProcessGroup | None"
+    depth: int | None = None  # Units past this many are not searched, and their F is 1.
 
     def check(self) -> None:
         arguments.check_search(self.k, self.theiler, self.queries)
@@ -33,6 +35,8 @@ class NeighborTest(NamedTuple):
         if self.rtol is not None:
             check_number(self.rtol, "rtol", below=None)
         check_number(self.atol, "atol", below=None)
+        if self.depth is not None:
+            check_count(self.depth, "depth", minimum=2)
         if self.group is not None and not isinstance(self.group, dist.ProcessGroup):
             raise TypeError(f"group must be a process group with this rank, not {self.group!r}")
 
@@ -57,7 +61,8 @@ class NeighborTest(NamedTuple):
             DEFAULT_RTOL[self.criterion] if self.rtol is None else float(self.rtol),
             float(self.atol),
         )
-        return Search(self, z, times, settings, rows < 2 or units < 2)
+        untested = 0 if self.depth is None else max(units - self.depth, 0)
+        return Search(self, z, times, settings, untested, rows < 2 or units < 2)
 
 
 class Search(NamedTuple):
@@ -67,17 +72,20 @@ class Search(NamedTuple):
     z: Tensor
     times: Tensor | None
     settings: tuple[float, ...]  # The operators' last arguments.
+    untested: int
     is_trivial: bool
 
     def fractions(self) -> Tensor:
         """Return F_1 .. F_L, where F_1 = 1 spares the first unit."""
         if self.is_trivial:
             return self.z.new_full(self.z.shape[1:], math.nan)
-        counts = ops.false_counts(self.z.detach(), self.times, *self.settings)
+        tested = self.z.detach()[:, : self.test.depth]
+        counts = ops.false_counts(tested, self.times, *self.settings)
         if self.test.group is not None:
             dist.all_reduce(counts, group=self.test.group)
         counts = counts.to(self.z.dtype)
-        return counts / counts[0]
+        fractions = counts / counts[0]
+        return pad(fractions, (0, self.untested), value=1.0) if self.untested else fractions
 
 
 def false_fractions(

@@ -67,8 +67,8 @@ def distances(z: Tensor) -> Tensor:
     if z.is_cpu:
         _fnnfast.cpu_distances(_batch(z), out.data_ptr(), torch.get_num_threads())
     else:
-        with torch.cuda.device(z.device):
-            _fnnfast.cuda_distances(_batch(z), out.data_ptr(), _stream())
+        with torch.cuda.device(z.get_device()):
+            _fnnfast.cuda_distances(_batch(z), out.data_ptr(), _stream(z))
     return out
 
 
@@ -102,10 +102,10 @@ def _search(request: _fnnfast.Request, z: Tensor, times: Tensor | None) -> None:
         threads = torch.get_num_threads()
         _fnnfast.cpu_search(batch, request, chosen.pruning, chosen.instruction_set, threads)
         return
-    with torch.cuda.device(z.device):
+    with torch.cuda.device(z.get_device()):
         size = _fnnfast.cuda_scratch_bytes(batch, request, chosen.pruning)
         scratch = z.new_empty(size, dtype=torch.uint8)
-        _fnnfast.cuda_search(batch, request, chosen.pruning, scratch.data_ptr(), _stream())
+        _fnnfast.cuda_search(batch, request, chosen.pruning, scratch.data_ptr(), _stream(z))
 
 
 def _batch(z: Tensor, times: Tensor | None = None) -> _fnnfast.Batch:
@@ -120,5 +120,6 @@ def _batch(z: Tensor, times: Tensor | None = None) -> _fnnfast.Batch:
     return _fnnfast.Batch(z.data_ptr(), times_address, is_double, math.prod(models), rows, units)
 
 
-def _stream() -> int:
-    return torch.cuda.current_stream().cuda_stream
+def _stream(z: Tensor) -> int:
+    # torch.cuda.current_stream builds a Python object, which takes longer than a launch.
+    return torch._C._cuda_getCurrentRawStream(z.get_device())

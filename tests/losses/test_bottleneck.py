@@ -68,6 +68,17 @@ def test_it_follows_the_formula(seed, cutoff, fallback):
     assert_allclose(penalty, 0.3 * weights @ z.std(0)[1:], atol=1e-5)
 
 
+@pytest.mark.parametrize("momentum", [0.9, 1])
+def test_units_past_the_depth_share_the_last_weight(momentum):
+    shallow = FNNLoss(1, momentum=momentum, monotone=True, depth=4)
+    narrow, z = FNNLoss(1, momentum=momentum, monotone=True), batch()
+    rest = z[:, 4:].square().mean(0).sqrt().sum()
+    assert_close(shallow(z), narrow(z[:, :4]) + narrow.weights[-1] * rest)
+    assert_close(shallow.weights, narrow.weights[[0, 1, 2, 2, 2]])
+    with pytest.raises(ValueError, match="depth must come with monotone"):
+        FNNLoss(1, depth=4)
+
+
 def test_eval_mode_is_a_fixed_map_without_noise():
     neck, reference = FNNBottleneck(6), nn.BatchNorm1d(6)
     for seed in range(3):
@@ -144,6 +155,7 @@ def test_a_batch_that_overflows_shows_in_the_loss_and_not_in_the_state(bad):
         ("strength", -1, ValueError),
         ("noise", torch.nan, ValueError),
         ("gain_speed", 0, ValueError),
+        ("depth", 1, ValueError),
         ("eps", 0, ValueError),
         ("penalty", "l1", TypeError),
     ],
