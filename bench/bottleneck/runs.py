@@ -68,15 +68,16 @@ class Outcome(NamedTuple):
 
 
 def sample_settings(runs: int, seed: int) -> list[Setting]:
-    """Settings in which the values of each factor are equally common, and paired at random."""
-    rng = np.random.default_rng(seed)
+    """Each factor takes all its values in turn, shuffled. A larger sample extends a smaller one."""
     systems = [system for system in SYSTEMS if system.group == "tuning"]
     factors: list = [systems, list(ENCODERS), UNITS, BATCHES, RATES, NOISES]
     columns = [
-        [values[i % len(values)] for i in rng.permutation(runs).tolist()] for values in factors
+        [values[i] for _ in range(runs) for i in rng.permutation(len(values))]
+        for values, rng in zip(
+            factors, np.random.default_rng(seed).spawn(len(factors)), strict=True
+        )
     ]
-    seeds = rng.integers(2**31, size=runs).tolist()
-    return [Setting(*row) for row in zip(*columns, seeds, strict=True)]
+    return [Setting._make([*(c[run] for c in columns), 1000 * seed + run]) for run in range(runs)]
 
 
 @functools.cache
