@@ -13,6 +13,7 @@ using namespace fnn;
 
 void bind_library(py::module_& module);
 void bind_recurrence(py::module_& module);
+void bind_simplex(py::module_& module);
 
 namespace {
 
@@ -68,6 +69,7 @@ PYBIND11_MODULE(_fnnfast, module) {
 
   bind_library(module);
   bind_recurrence(module);
+  bind_simplex(module);
 
 #ifdef _OPENMP
   module.attr("has_openmp") = true;

@@ -1,7 +1,7 @@
 """A layer that closes the units a model does not need."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, cast
 
 import torch
 import torch.distributed as dist
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from .._checks import check_count, check_number
 from ..neighbors.arguments import MAX_UNITS, as_batch
 from .fnn import FNNLoss
+from .penalties import Penalty
 from .state import PreciseBuffers, follow
 
 STATISTICS_MOMENTUM = 0.1
@@ -148,6 +149,16 @@ class FNNBottleneck(PreciseBuffers):
         if not (self.training and self.noise):
             return z
         return z.add(torch.randn_like(z) if draws is None else draws, alpha=self.noise)
+
+    @property
+    def strength(self) -> float:
+        return cast(Penalty, self.penalty).strength
+
+    @strength.setter
+    def strength(self, value: float) -> None:
+        if not isinstance(self.penalty, Penalty):
+            raise TypeError(f"strength must be set on the penalty itself, {self.penalty!r}")
+        self.penalty.strength = check_number(value, "strength")
 
     @property
     def gain(self) -> Tensor:

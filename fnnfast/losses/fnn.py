@@ -197,6 +197,10 @@ class FNNLoss(Penalty, PreciseBuffers):
             saved[prefix + "smoothed"] = nn.functional.pad(fractions, (0, spare), value=UNUSED)
         super()._load_from_state_dict(saved, prefix, *others)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Modules pickled by version 0.1 lack these.
+        super().__setstate__({"monotone": False, "depth": None, "_calls": RecentCalls()} | state)
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "FNNLoss":
         memo[id(self.group)] = self.group  # A process group can be shared but not copied.
         twin = memo[id(self)] = type(self).__new__(type(self))

@@ -91,6 +91,16 @@ def test_eval_mode_is_a_fixed_map_without_noise():
     assert torch.equal(neck.penalty.false_fractions, before)
 
 
+def test_the_strength_can_be_scheduled():
+    neck, h = FNNBottleneck(6, cutoff=1).eval(), batch().float()
+    neck.penalty.smoothed.fill_(0.5)
+    before = neck(h)[1]
+    neck.strength *= 3
+    assert neck(h)[1].item() == pytest.approx(3 * before.item()) != 0
+    with pytest.raises(TypeError, match="strength must"):
+        FNNBottleneck(6, penalty=None).strength = 1
+
+
 def test_the_stages_make_up_the_whole():
     neck, twin, h = FNNBottleneck(6, cutoff=1), FNNBottleneck(6, cutoff=1), batch().float()
     torch.manual_seed(0)
