@@ -78,7 +78,7 @@ def _dimension(parser: ArgumentParser) -> None:
     _reading(parser)
     add("--delay", type=_positive, metavar="N", help="in samples; default: estimated")
     add("--max-dimension", type=_positive, default=10, metavar="N", help="default: %(default)s")
-    add("--threshold", type=float, default=0.01, metavar="SHARE", help="default: %(default)s")
+    add("--threshold", type=float, default=0.02, metavar="SHARE", help="default: %(default)s")
     add("--theiler", type=int, metavar="N", help="Theiler window; default: the delay")
     add("--plot", type=Path, metavar="PNG", help="draw both curves")
 

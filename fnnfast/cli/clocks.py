@@ -56,7 +56,7 @@ def find_clocks(table: Table, numbers: list[NDArray[np.float64]]) -> list[Clock]
             continue
         if 2 * np.isfinite(values).sum() <= table.cells[i].count():
             clocks += _written_clocks(table, i)
-        elif _is_named_time(table, i) or _runs_one_way(values):
+        elif is_named_time(table, i) or _runs_one_way(values):
             clocks.append(numeric_clock(table, i, values))
     moving = [clock for clock in clocks if pd.Series(clock.times).nunique() > 1]
     return sorted(moving, key=lambda clock: not clock.is_dated)
@@ -68,7 +68,7 @@ def numeric_clock(table: Table, column: int, values: NDArray[np.float64]) -> Clo
         return _dated(name, (column,), cells, dates)
     words = [re.split(r"[\W_]+", plain(name).strip(")]"))[-1] for name in table.names(column)]
     units = (n for word in words for unit, n in SECONDS_IN.items() if re.fullmatch(unit, word))
-    return Clock(name, (column,), cells, values, next(units, None), _is_named_time(table, column))
+    return Clock(name, (column,), cells, values, next(units, None), is_named_time(table, column))
 
 
 def is_counter(table: Table, column: int, values: NDArray[np.float64]) -> bool:
@@ -79,7 +79,7 @@ def is_counter(table: Table, column: int, values: NDArray[np.float64]) -> bool:
     return bool(is_steady or COUNTER_NAME.fullmatch(bare(table.label(column))))
 
 
-def _is_named_time(table: Table, column: int) -> bool:
+def is_named_time(table: Table, column: int) -> bool:
     # A capital T is as likely a temperature.
     name = table.label(column)
     return bool(TIME_NAME.fullmatch(bare(name))) and not re.match(r"T\b", name)

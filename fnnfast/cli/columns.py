@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fnnfast.cli.clocks import Clock, find_clocks, is_counter, numeric_clock
+from fnnfast.cli.clocks import Clock, find_clocks, is_counter, is_named_time, numeric_clock
 from fnnfast.cli.signals import Signals
 from fnnfast.cli.tables import Options, Table, read_table
 from fnnfast.cli.tables.numbers import as_text, check_thousands, is_gap, to_numbers, without_codes
@@ -60,6 +60,8 @@ def _signals(table: Table, options: Options, several: bool) -> Signals:
         values = spread
     elif table.is_text:
         _check_ends(table, values, options)
+        if not (clocks or options.no_clock):
+            _warn_of_unread_times(table, chosen)
     return Signals(values, names, *_step(table, timing, options.rate), timing, first_sample)
 
 
@@ -98,6 +100,7 @@ def _check_cells(table: Table, column: int, values: NDArray[np.float64], options
             raise ValueError(
                 f"row {table.rows[row]} has {cell[:40]!r} in column {table.label(column)}, "
                 "where a number is needed; if that marks a gap, declare it with --missing"
+                + (", and if it is no sample, pass --skip" if row < 5 else "")
             )
     if not np.isfinite(values).any():
         raise ValueError(f"column {table.label(column)} holds no numbers")
@@ -122,6 +125,16 @@ def _check_ends(table: Table, values: NDArray[np.float64], options: Options) -> 
     label = as_text(table.cells[0].iloc[-1:]).iloc[0]
     if is_total.any() or re.fullmatch(r"total|sum|mean|average", label, re.IGNORECASE):
         raise ValueError(f"row {table.rows[-1]} sums up the rows above it; delete it")
+
+
+def _warn_of_unread_times(table: Table, chosen: list[int]) -> None:
+    for i in range(table.width):
+        if i not in chosen and is_named_time(table, i) and table.cells[i].nunique() > 1:
+            warnings.warn(
+                f"column {table.label(i)} holds times in a form that is not known, so the rows "
+                "are taken as evenly spaced; write dates as 2024-01-31",
+                stacklevel=2,
+            )
 
 
 def _step(table: Table, timing: Timing | None, rate: float | None) -> tuple[float, str]:

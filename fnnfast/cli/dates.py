@@ -12,6 +12,7 @@ from pandas.tseries.api import guess_datetime_format
 
 DAY = 86_400
 DATE = re.compile(r"(?=.*\d)(?:.*\w[-/.]\w+[-/.]\d|.*\b\d{4}\b|[A-Z][a-z]{2}-\d\d$)")
+MONTH_AND_YEAR = re.compile(r"[A-Z][a-z]{2}-\d\d")  # as spreadsheets show months
 TIME_OF_DAY = re.compile(r"['\[]*(\d+):(\d\d)(?::(\d\d))?([.,]\d+)?[\]']*")
 
 
@@ -24,6 +25,8 @@ def date_readings(text: pd.Series) -> Iterator[pd.Series]:
         warnings.simplefilter("ignore")  # pandas's advice on formats
         if re.match(r"\d{4}-\d\d(?!\d)", example) and _parses(filled, "ISO8601", False):
             forms = {("ISO8601", False)}
+        elif MONTH_AND_YEAR.fullmatch(example):
+            forms = {("%b-%y", False)}
         else:
             orders = [False] if re.match(r"\d{4}", example) else [False, True]
             forms = {(guess_datetime_format(example, first) or "mixed", first) for first in orders}

@@ -1,5 +1,6 @@
 """Place rows on an even grid by their times, so that holes in the clock become gaps."""
 
+import re
 import warnings
 from dataclasses import dataclass
 
@@ -11,7 +12,9 @@ from fnnfast.cli.clocks import Clock
 from fnnfast.cli.dates import DAY
 from fnnfast.cli.tables import Table
 from fnnfast.cli.tables.numbers import as_text
+from fnnfast.cli.tables.table import plain
 
+FINER = re.compile(r"(season|quarter|month|week|day|doy|day.of.year|hour|minute|second)s?")
 STRETCH = 8  # steps over which an even clock keeps within half a step of its grid
 MAX_ASTRAY = 0.1  # share of such stretches that may fail to
 MAX_HOLES = 0.4  # share of the steps that may be holes
@@ -41,14 +44,27 @@ def best_timing(clocks: list[Clock], table: Table, values: NDArray[np.float64]) 
             timing = _timing(clock, table, values)
             timings.setdefault(clock.columns, []).append(timing)
         except ValueError as error:
-            # A trial number or a running total is no clock, unless it leads and keeps moving.
-            moves = 10 * len(np.unique(clock.times)) > len(clock.times)
-            if clock.is_time or (clock.columns == (0,) and moves):
-                faults.append(f"column {clock.name} {error}")
+            faults.append((clock, f"column {clock.name} {error}"))
     if faults and not timings:
-        raise ValueError(f"{faults[0]}, or pass --no-clock to take the rows as evenly spaced")
+        _object(*faults[0], table)
     usable = map(_likelier, timings.values())
     return max(usable, key=lambda timing: (_span(timing), bool(timing.clock.seconds)), default=None)
+
+
+def _object(clock: Clock, fault: str, table: Table) -> None:
+    """Refuse a file whose clock cannot be used; only warn, if that may not be its clock."""
+    finer = [i for i in range(table.width) if FINER.fullmatch(plain(table.label(i)))]
+    moments = table.cells[finer].assign(time=clock.times)
+    leads = clock.columns == (0,) and 10 * len(np.unique(clock.times)) > len(clock.times)
+    if moments["time"].duplicated().any() and not moments.duplicated().any():
+        doubt = f"the time is spread over the columns {clock.name}, {table.listing(finer)}"
+    elif clock.is_time or (leads and (clock.seconds or not table.names(0))):
+        raise ValueError(f"{fault}, or pass --no-clock to take the rows as evenly spaced")
+    elif leads:
+        doubt = f"if it is a time, {fault.partition(';')[0]}"
+    else:
+        return  # a trial number, or a running total
+    warnings.warn(f"{doubt}; the rows are taken as evenly spaced", stacklevel=2)
 
 
 def _span(timing: Timing) -> int:

@@ -95,7 +95,8 @@ RANDOM = np.random.default_rng(0).random(N)
     ("columns", "message"),
     [
         ({"n": ROW, "when": HOURS[ROW // 2]}, "same time in rows 2 and 3.*each sensor"),
-        ({"Zeit": ROW // 2}, "same time in rows 2 and 3"),
+        ({"when": HOURS[ROW // 2], "hour": ROW // 2}, "same time in rows 2 and 3"),
+        ({"Zeit (s)": ROW // 2}, "same time in rows 2 and 3"),
         ({"time": ROW % 300}, "goes back at row 302"),
         ({"time": np.cumsum(-np.log(RANDOM))}, "uneven throughout"),
         ({"time": np.cumsum(0.5 + RANDOM)}, "uneven throughout"),
@@ -107,6 +108,19 @@ def test_a_clock_that_cannot_be_used_is_refused(read, columns, message):
     with pytest.raises(ValueError, match=f"{message}.*--no-clock"):
         read(table(**columns))
     np.testing.assert_array_equal(read(table(**columns), no_clock=True).values[:, 0], X)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"year": 2000 + ROW // 52, "week": ROW % 52}, "spread over the columns year, week"),
+        ({"battery": np.exp(-ROW / 90)}, "if it is a time, column battery goes back"),
+        ({"date": [f"term {i}" for i in ROW]}, "date holds times in a form that is not known"),
+    ],
+)
+def test_rows_are_taken_as_they_stand_only_with_a_warning(read, columns, message):
+    with pytest.warns(UserWarning, match=message):
+        np.testing.assert_array_equal(read(table(**columns)).values[:, 0], X)
 
 
 def test_dates_that_read_both_ways_are_named(read):

@@ -40,7 +40,8 @@ def table_of_columns(columns: list[Column], options: Options) -> Table:
         raise ValueError("holds no numbers")
     depth = max(len(names) for names, _ in columns)
     headers = [[names[min(i, len(names) - 1)] for names, _ in columns] for i in range(depth)]
-    return Table(cells.reset_index(drop=True), headers[::-1], skip + 1 + np.arange(len(cells)))
+    rows = skip + 1 + np.arange(len(cells))
+    return Table(cells.reset_index(drop=True), headers, rows)
 
 
 def choose_by_name(sizes: Sequence[tuple[str, float]], options: Options, unit: str) -> float:
@@ -69,7 +70,8 @@ def _shape(array: Any, options: Options) -> tuple[int, ...]:
 
 def _columns(name: str, array: Any, options: Options) -> Iterator[Column]:
     values = np.squeeze(array)
-    values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    native = np.uint8 if values.dtype == bool else values.dtype.newbyteorder("=")
+    values = values.astype(native, copy=False)
     last_name = name.rpartition("/")[2]
     if values.dtype.names:
         for field in values.dtype.names:

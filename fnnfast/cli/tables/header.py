@@ -8,6 +8,10 @@ from fnnfast.cli.tables.table import UNIT, Options, bare, plain
 
 Row = list[str]
 
+MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+TIME = re.compile(rf"['\[]*\d+[-/:.]\d|(\d+[- ])?{MONTH}[- ]\d", re.I)
+MAX_PARTIAL = 3  # rows with some numbers, like "100,,", that may stand above the header
+
 
 def rows_above_data(rows: Iterable[Row], typical: list[Row], options: Options) -> list[Row]:
     """Return the rows before the first sample, given `typical` rows of the data.
@@ -18,28 +22,32 @@ def rows_above_data(rows: Iterable[Row], typical: list[Row], options: Options) -
     numeric = [i for i, cells in enumerate(columns) if _holds_numbers(cells, options)]
     if not numeric:
         raise ValueError(f"has no column of plain numbers; a typical row holds {typical[-1]}")
-    # Keeps "rate, 100" from passing for a row that starts with a date, or with nothing.
-    labelled = any(_is_word(cell, options) for cell in columns[0][::2]) and 0 not in numeric
+    # A word cannot start a row of data if numbers or times do, as "rate, 100" would.
+    is_led = 0 in numeric or 2 * sum(bool(TIME.match(cell)) for cell in columns[0]) > len(typical)
+    telling = {*numeric, 0} if is_led else numeric
 
     def is_caption(row: Row) -> bool:
         if not any(row):
             return len(columns) > 1  # in a single column it is an empty cell
-        if len(row) <= numeric[-1] or (_is_word(row[0], options) and not labelled):
+        if len(row) <= numeric[-1] or (is_led and _is_word(row[0], options)):
             return True
-        cells = [row[i] for i in {*numeric, *([] if labelled else [0])}]
-        return any(_is_word(cell, options) for cell in cells) and not any(
-            cell[:1].isdigit() or NUMBER.fullmatch(cell) for cell in cells
-        )
+        cells = [row[i] for i in telling]
+        has_sample = any(cell[:1].isdigit() or NUMBER.fullmatch(cell) for cell in cells)
+        return not has_sample and not all(is_gap(cell, options.missing) for cell in cells)
 
     above: list[Row] = []
+    n_partial = 0
     for row in rows:
         if not any(map(any, above)) and options.skip is None and _is_numbering(row, typical):
             return [*above, row]
         is_cut_short = above and 1 < len(row) < len(above[-1]) == len(columns)
         if is_cut_short and row[0] and not _is_word(row[0], options):
             break
-        if not is_caption(row) and any(map(NUMBER.fullmatch, row)):
-            break
+        is_setting = not any(columns[0]) and any(row[:1])  # as LabVIEW's, over an empty column
+        if not (is_caption(row) or is_setting) and any(map(NUMBER.fullmatch, row)):
+            n_partial += 1
+            if n_partial > MAX_PARTIAL or all(NUMBER.fullmatch(row[i]) for i in numeric):
+                break
         above.append(row)
     # Gaps at the top are samples too.
     while above and not is_caption(above[-1]):
@@ -67,8 +75,7 @@ def header_rows(above: list[Row], typical: list[Row], *, spaced: bool) -> list[R
 
 def _is_word(cell: str, options: Options) -> bool:
     """Say whether a cell is neither a number, nor a time, nor a gap."""
-    is_time = re.search(r"\d[-/:.]\d|^\d+[- ][a-zA-Z]{3,9}[- ]\d|^[a-zA-Z]{3}[a-z]*[- ]\d\d", cell)
-    return not (is_time or NUMBER.fullmatch(cell) or is_gap(cell, options.missing))
+    return not (TIME.match(cell) or NUMBER.fullmatch(cell) or is_gap(cell, options.missing))
 
 
 def _holds_numbers(cells: tuple[str, ...], options: Options) -> bool:
@@ -77,7 +84,9 @@ def _holds_numbers(cells: tuple[str, ...], options: Options) -> bool:
 
 
 def _is_numbering(row: Row, typical: list[Row]) -> bool:
-    """Recognise the header "0, 1, 2" that pandas gives to columns without names."""
+    """Recognise a header that numbers its columns: "site, 1, 2", or pandas's "0, 1, 2"."""
+    if len(row) > 2 and row[0].isalpha() and row[1:] == [str(i) for i in range(1, len(row))]:
+        return True
     numbers = row if row[:1] != [""] else row[1:]
     if not numbers or numbers != [str(i) for i in range(len(numbers))]:
         return False

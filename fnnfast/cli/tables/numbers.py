@@ -15,7 +15,7 @@ EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 def to_numbers(cells: pd.Series, decimal: str) -> NDArray[np.float64]:
     """Return the cells as floats, with NaN wherever one is no number."""
-    if cells.dtype.kind in "biuf":
+    if cells.dtype.kind in "iuf":
         return cells.to_numpy(np.float64, na_value=np.nan)
     codes, distinct = pd.factorize(cells)
     text = as_text(pd.Series(distinct)).str.normalize("NFKC").str.replace("−", "-")
@@ -51,7 +51,7 @@ def without_codes(values: NDArray[np.float64], missing: Sequence[str]) -> NDArra
 
 def check_thousands(cells: pd.Series) -> None:
     """Refuse "1,020" among "980". Alone it is at worst a change of units."""
-    if cells.dtype.kind in "biuf":
+    if cells.dtype.kind in "iuf":
         return
     text = as_text(cells.drop_duplicates())
     marked = text[text.str.contains(r"\d[.,]\d")]

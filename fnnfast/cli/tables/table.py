@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fnnfast.cli.tables.numbers import NUMBER
+
 MAX_LISTED = 12
 MAX_WIDE_COLUMNS = 16
-UNIT = re.compile(r"[(\[].*[)\]]|-|[kmµμun]?[sV]|secs?|seconds?|min|h", re.IGNORECASE)
+UNIT = re.compile(r"[(\[].*[)\]]|-|[kmµμun]?[sV]|mv|(?i:secs?|seconds?|min|h)")
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,14 @@ class Table:
 
     @cached_property
     def _ranked_headers(self) -> list[list[str]]:
-        """Rows of names before rows of units, and otherwise the lower before the higher."""
-        ranked = sorted(
-            self.headers, key=lambda row: (_names_each(row), not any(map(UNIT.fullmatch, row)))
-        )
-        return ranked[::-1]
+        """Put rows of names before rows of numbers or units."""
+
+        def faults(row: list[str]) -> tuple[bool, bool, bool]:
+            has_number, has_unit = (any(map(kind.fullmatch, row)) for kind in (NUMBER, UNIT))
+            return not _names_each(row), has_number, has_unit
+
+        # Names come above their units, but in two columns "Subject, Ann" may come above both.
+        return sorted(self.headers[:: -1 if self.is_text and self.width < 3 else 1], key=faults)
 
 
 def plain(name: str) -> str:
