@@ -1,4 +1,5 @@
-// The bindings behind fnnfast/dynamics/scoring.py, which checks the arrays' values.
+// The bindings behind fnnfast/dynamics/scoring.py and regression.py, which check the arrays'
+// values.
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
@@ -9,6 +10,7 @@
 
 #include "cpu/threads.hpp"
 #include "simplex/kernel.hpp"
+#include "simplex/normal_equations.hpp"
 
 namespace py = pybind11;
 using namespace fnn::simplex;
@@ -115,9 +117,49 @@ Array<double> from_scan(const Array<float>& states, const Array<int64_t>& times,
                    [&](auto... arguments) { kernel(job, arguments...); });
 }
 
+// Returns the least-squares coefficients, (queries, outcomes, design's columns). `states` only
+// give the distances.
+Array<double> smap(const Array<float>& states, const Array<double>& design,
+                   const Array<double>& outcomes, const Array<float>& queries,
+                   const Array<int>& excluded, float theta, const std::string& set, int threads) {
+  require(states.ndim() == 2 && design.ndim() == 2 && outcomes.ndim() == 2 && queries.ndim() == 2);
+  const int rows = int(states.shape(0)), width = int(states.shape(1)),
+            asked = int(queries.shape(0));
+  require(design.shape(0) == rows && outcomes.shape(0) == rows && queries.shape(1) == width);
+  require(excluded.size() == 2 * int64_t{asked});
+  const NormalEquations equations{int(design.shape(1)), int(outcomes.shape(1))};
+  const int count = (equations.terms() + kTermTile - 1) / kTermTile * kTermTile;
+  std::vector<double> terms(int64_t{rows} * count);
+  for (int64_t row = 0; row < rows; ++row) {
+    equations.write_terms(design.data(row), outcomes.data(row), &terms[row * count]);
+  }
+  const SMapJob job{states.data(), queries.data(), excluded.data(), terms.data(),
+                    rows,          width,          count,           theta};
+  const auto kernel = kernels_for(set).smap_sums;
+  Array<double> coefficients({asked, equations.outcomes, equations.size});
+  double* out = coefficients.mutable_data();
+  threads = fnn::cpu::threads_for(double(asked) * rows * count, threads);
+  std::vector<Floats> scratch(threads, Floats((int64_t{rows} + width + 2 * count) * kSMapQueries));
+  const auto fit = [&](int64_t run, int thread) {
+    const int begin = int(run * kSMapQueries), end = std::min(asked, begin + kSMapQueries);
+    std::vector<double> sums(int64_t{kSMapQueries} * count);
+    kernel(job, begin, end, scratch[thread].data(), sums.data());
+    for (int64_t query = begin; query < end; ++query) {
+      equations.solve(&sums[(query - begin) * count],
+                      out + query * equations.outcomes * equations.size);
+    }
+  };
+  {
+    const py::gil_scoped_release unlocked;
+    fnn::cpu::parallel_for((asked + kSMapQueries - 1) / kSMapQueries, threads, fit);
+  }
+  return coefficients;
+}
+
 }  // namespace
 
 void bind_simplex(py::module_& module) {
   module.def("simplex_from_lists", from_lists);
   module.def("simplex_from_scan", from_scan);
+  module.def("smap", smap);
 }

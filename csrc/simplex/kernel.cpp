@@ -3,6 +3,7 @@
 
 #include "simplex/scan.hpp"
 #include "simplex/score.hpp"
+#include "simplex/smap.hpp"
 
 namespace fnn::simplex {
 
@@ -18,6 +19,6 @@ static void score_lists(const ListJob& job, int begin, int end, float* scratch, 
   }
 }
 
-const Kernels FNN_KERNELS{score_lists, score_scan};
+const Kernels FNN_KERNELS{score_lists, score_scan, smap_sums};
 
 }  // namespace fnn::simplex

@@ -1,5 +1,4 @@
-// Scores simplex estimates as they are made. What each instruction set's build of kernel.cpp
-// offers.
+// Simplex and the S-map: what each instruction set's build of kernel.cpp offers.
 #pragma once
 
 #include <cstdint>
@@ -41,11 +40,28 @@ struct ScanJob {
   int prefixes;
 };
 
-// Both add queries begin..end to `sums`: (kSums, targets), for each prefix. `scratch` holds a float
-// for each target and, for a scan, `stride` more.
+// Sums of each row's terms, weighted by exp(-2 θ d / mean d) up to a factor for each query.
+struct SMapJob {
+  const float* states;   // (rows, width)
+  const float* queries;  // (queries, width)
+  const int* excluded;   // (queries, 2): the first row left out, and the first one kept after it
+  const double* terms;   // (rows, count); the count is a multiple of kTermTile
+  int rows;
+  int width;
+  int count;
+  float theta;
+};
+constexpr int kTermTile = 4;
+constexpr int kSMapQueries = 16;  // A multiple of every vector's width.
+
+// The first two add queries begin..end to `sums`: (kSums, targets), for each prefix. `scratch`
+// holds a float for each target and, for a scan, `stride` more.
 struct Kernels {
   void (*score_lists)(const ListJob&, int begin, int end, float* scratch, double* sums);
   void (*score_scan)(const ScanJob&, int begin, int end, float* scratch, double* sums);
+  // Fills `sums`, (end - begin, count), for at most kSMapQueries. `scratch` holds that many floats
+  // for each row and each column, and twice as many for each term.
+  void (*smap_sums)(const SMapJob&, int begin, int end, float* scratch, double* sums);
 };
 
 FNN_DECLARE_KERNELS

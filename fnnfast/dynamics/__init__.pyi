@@ -8,11 +8,11 @@ from .exponents import Divergence as Divergence
 from .exponents import Lyapunov as Lyapunov
 from .exponents import divergence as divergence
 from .exponents import lyapunov as lyapunov
-from .forecasters import Prediction as Prediction
 from .forecasters import simplex as simplex
 from .forecasters import smap as smap
 from .forecasting import Forecast as Forecast
 from .forecasting import forecast as forecast
+from .predictions import Prediction as Prediction
 from .recurrences import Recurrence as Recurrence
 from .recurrences import recurrence as recurrence
 from .verdicts import Classification as Classification

@@ -1,6 +1,6 @@
 """What drives what: convergent cross mapping between two series."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,13 +8,13 @@ import torch
 from numpy.typing import NDArray
 
 from fnnfast._checks import check_count
-from fnnfast.dynamics import local
-from fnnfast.dynamics.delays import time_scales
+from fnnfast.dynamics import delays, local
 from fnnfast.dynamics.reconstruction import given_states
+from fnnfast.dynamics.scoring import MAX_SCORED, Rows, as_rows, sample, select, simplex_correlation
 from fnnfast.dynamics.seasons import Seasons
-from fnnfast.dynamics.shadows import Shadow, delay_shadow
+from fnnfast.neighbors import Library
 from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
-from fnnfast.series.windows import spread_rows
+from fnnfast.series.windows import Windows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,6 +23,7 @@ LEVEL = 0.05
 CURVE_POINTS = 8
 CURVE_QUERIES = 2000
 MAX_TESTED = 2**14
+SURROGATE_COLUMNS = 200  # scored at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,76 +137,104 @@ def cross_map(
             f"{causes.lengths.tolist()} and {effects.lengths.tolist()}"
         )
     causes, effects = causes.standardized(), effects.standardized()
-    settings = dimension, delay, horizon, theiler
     if embedding is None:
-        shadow = delay_shadow(effects, causes, *settings)
+        windows, radius = _delay_states(effects, dimension, delay, theiler)
     elif dimension is None and delay is None:
-        states = given_states(effect, embedding)
-        shadow = Shadow.of(states, causes, horizon, time_scales(effects, 1, theiler)[1])
+        windows, radius = (
+            given_states(effect, embedding),
+            delays.time_scales(effects, 1, theiler)[1],
+        )
     else:
         raise ValueError("give either an embedding, or a dimension and a delay")
-    skill = float(shadow.correlation().mean())
+    rows, ends = _pair(windows, radius, causes, horizon)
+    skill = _skill(rows, sample(rows, MAX_SCORED), radius)
     if np.isnan(skill):
-        raise ValueError(
-            "cause or its estimate is constant where effect has states, so ρ is undefined"
-        )
+        raise ValueError("cause is constant, or nearly so, where effect has states")
+    others, other_radius = _delay_states(causes, dimension, delay, theiler)
+    reverse = _pair(others, other_radius, effects, horizon)[0]
 
     rng = np.random.default_rng(random_state)
-    sizes, curve = _convergence(shadow, rng)
-    p_value, null, period = _test(shadow, effects, n_surrogates, rng)
+    sizes, curve = _convergence(rows, radius, rng)
+    latest = np.nan_to_num(effects.samples[ends])
+    p_value, null, period = _test(rows, radius, latest, n_surrogates, rng)
     return CrossMap(
         skill=skill,
-        reverse_skill=float(delay_shadow(causes, effects, *settings).correlation().mean()),
+        reverse_skill=_skill(reverse, sample(reverse, MAX_SCORED), other_radius),
         p_value=p_value,
         null=null,
         period=period,
-        library_sizes=np.append(sizes, len(shadow)),
+        library_sizes=np.append(sizes, len(ends)),
         curve=np.append(curve, skill),
-        dimension=shadow.dimension if embedding is None else shadow.states.shape[1],
-        delay=shadow.delay if embedding is None else None,
+        dimension=len(windows.taps if embedding is None else windows.offsets),
+        delay=windows.taps.lag if embedding is None else None,
         horizon=horizon,
-        theiler=shadow.theiler,
+        theiler=radius,
         cause=_name(cause, causes, "the cause"),
         effect=_name(effect, effects, "the effect"),
     )
 
 
-def _convergence(shadow: Shadow, rng: np.random.Generator) -> tuple[Indices, list[float]]:
+def _delay_states(
+    recording: Recording, dimension: int | None, delay: int | None, theiler: int | None
+) -> tuple[Windows, int]:
+    dimension, delay, theiler = delays.settings(recording, dimension, delay, theiler)
+    return delays.delay_windows(recording, dimension, delay), theiler
+
+
+def _pair(windows: Windows, theiler: int, causes: Recording, horizon: int) -> tuple[Rows, Indices]:
+    """Set each state beside the cause ``horizon`` samples later, and give the states' positions."""
+    columns = check_count(len(windows.offsets), "embedding's width", maximum=delays.MAX_COLUMNS)
+    needed = delays.states_needed(columns + 1, theiler, causes)
+    blamed = causes.label if windows.recording.complete.all() else windows.recording.label
+    windows, targets = delays.observed(windows, replace(causes, label=blamed), horizon, needed)
+    states = windows.rows()
+    states -= states[0].copy()
+    states /= np.abs(states).max() or 1  # an embedding's units may not fit float32
+    return as_rows(states, windows.times, targets), windows.ends
+
+
+def _skill(library: Rows, queries: Rows | None, theiler: int) -> float:
+    return float(simplex_correlation(library, queries, theiler, [library[0].shape[1]]).mean())
+
+
+def _convergence(rows: Rows, theiler: int, rng: np.random.Generator) -> tuple[Indices, list[float]]:
     """Score random libraries, drawn without replacement, of sizes short of the full one."""
-    smallest = min(2 * shadow.neighbors, len(shadow) - 1)
-    sizes = np.unique(np.geomspace(smallest, len(shadow), CURVE_POINTS)[:-1].astype(np.int64))
-    queries = spread_rows(len(shadow), CURVE_QUERIES)
-    curve = []
+    full, columns = rows[0].shape
+    sizes = np.geomspace(min(2 * (columns + 1), full - 1), full, CURVE_POINTS)[:-1]
+    sizes = np.unique(sizes.round().astype(np.int64).clip(max=full - 1))
+    queries, curve = sample(rows, CURVE_QUERIES) or rows, []
     for size in sizes:
         draws = int(np.clip(2000 // size, 2, 20))  # small libraries differ most from each other
-        libraries = (np.sort(rng.choice(len(shadow), size, replace=False)) for _ in range(draws))
-        scores = [shadow.correlation(rows, queries) for rows in libraries]
-        curve.append(float(torch.stack(scores).nanmean()))
+        drawn = (np.sort(rng.choice(full, size, replace=False)) for _ in range(draws))
+        scores = [_skill(select(rows, library), queries, theiler) for library in drawn]
+        curve.append(float(np.nan_to_num(scores).mean()))  # a constant estimate has no skill
     return sizes, curve
 
 
 def _test(
-    shadow: Shadow, effects: Recording, count: int, rng: np.random.Generator
+    rows: Rows, theiler: int, effect: NDArray[np.float64], count: int, rng: np.random.Generator
 ) -> tuple[float, NDArray[np.float64], float | None]:
     """Return the p-value, the surrogates' skills and the shared period."""
     # A long series is thinned, by no more than keeps its cycles, and then cut.
-    stride = min(-(-len(shadow) // MAX_TESTED), shadow.delay)
-    trial, sample = np.divmod(shadow.times.numpy(), TRIAL_SPACING)
-    rows = np.flatnonzero(sample % stride == sample[0] % stride)[:MAX_TESTED]
-    shadow, clock = shadow.select(rows), (trial * TRIAL_SPACING + sample // stride)[rows]
-    latest = np.nan_to_num(effects.samples[shadow.ends])
-    seasons = Seasons(clock, shadow.targets.double().numpy(), latest)
-    found = shadow.search()
+    stride = max(1, min(-(-len(effect) // MAX_TESTED), theiler // 4))
+    trial, position = np.divmod(rows[1].numpy(), TRIAL_SPACING)
+    kept = np.flatnonzero(position % stride == position[0] % stride)[:MAX_TESTED]
+    states, times, cause = select(rows, kept)
+    clock = (trial * TRIAL_SPACING + position // stride)[kept]
+    seasons = Seasons(clock, cause.double().numpy(), effect[kept])
+    squared, index = Library(states, times, theiler).nearest(states.shape[1] + 1)
+    weights = local.simplex_weights(squared)
 
     def scores(causes: torch.Tensor) -> torch.Tensor:
         columns = causes.flatten(1)
-        rho = local.correlation(local.blend(columns, *found), columns)
+        rho = local.correlation(local.blend(columns, index, weights), columns)
         return rho.view(causes.shape[1:]).mean(1)
 
-    batches = [min(200, count - done) for done in range(0, count, 200)]
+    step = max(1, SURROGATE_COLUMNS // cause.shape[1])
+    batches = [min(step, count - done) for done in range(0, count, step)]
     null = torch.cat([scores(torch.from_numpy(seasons.surrogates(n, rng))) for n in batches])
     # Where the season is all there is, surrogates differ from the cause only by rounding.
-    worse = int((null < scores(shadow.targets[:, None]) - 1e-6).sum())
+    worse = int((null < scores(cause[:, None]) - 1e-6).sum())
     period = seasons.period and seasons.period * stride
     return (count - worse + 1) / (count + 1), null.double().numpy(), period
 

@@ -1,7 +1,8 @@
 """Cross mapping between every pair of channels."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from fnnfast._checks import check_count
 from fnnfast.dynamics import delays
-from fnnfast.dynamics.shadows import delay_shadow
+from fnnfast.dynamics.scoring import MAX_SCORED, sample, simplex_correlation
 from fnnfast.series.recording import TRIAL_SPACING, Names, Recording
 
 if TYPE_CHECKING:
@@ -107,26 +108,57 @@ def cross_map_matrix(
     standard = recording.with_samples(recording.samples[:, varying]).standardized()
     later = standard.later(np.arange(len(standard)), horizon)
     causes = torch.from_numpy(later).to(device, torch.float32)
-    skill, settings, shortage = np.full((count, count), np.nan), [(None,) * 3] * count, None
+    columns = np.ascontiguousarray(standard.samples.T)
+    skill, used, shortage = np.full((count, count), np.nan), [(None,) * 3] * count, None
+
+    # Channels with the same settings and gaps have the same windows, which are then found once.
+    groups = defaultdict(list)
     for slot, column in enumerate(varying):
-        effect = standard.with_samples(standard.samples[:, slot])
         try:
-            shadow = delay_shadow(effect, effect, wanted[column], delay, horizon, theiler)
+            effect = standard.with_samples(columns[slot])
+            chosen = delays.settings(effect, wanted[column], delay, theiler)
+            groups[chosen, np.isnan(columns[slot]).tobytes()].append(slot)
+        except delays.TooFewStates as error:
+            shortage = error
+    for (chosen, _), slots in groups.items():
+        try:
+            rho = _skills(standard, columns[slots], causes, horizon, *chosen)
         except delays.TooFewStates as error:
             shortage = error
             continue
-        shadow = replace(
-            shadow,
-            states=shadow.states.to(device),
-            times=shadow.times.to(device),
-            targets=causes[shadow.ends],
-        )
-        enough = shadow.targets.isfinite().sum(0) >= delays.MIN_STATES
-        skill[varying, column] = shadow.correlation().where(enough, torch.nan).cpu()
-        settings[column] = shadow.dimension, shadow.delay, shadow.theiler
+        skill[np.ix_(varying, varying[slots])] = rho.T
+        for column in varying[slots]:
+            used[column] = chosen
     if np.isnan(skill[~np.eye(count, dtype=bool)]).all():
         raise shortage or ValueError(
             f"no two channels of table have {delays.MIN_STATES} samples in common"
         )
     names = recording.names or tuple(map(str, range(count)))
-    return CrossMapMatrix(skill, names, *zip(*settings, strict=True))
+    return CrossMapMatrix(skill, names, *zip(*used, strict=True))
+
+
+def _skills(
+    recording: Recording,
+    effects: NDArray[np.float64],
+    causes: torch.Tensor,
+    horizon: int,
+    dimension: int,
+    delay: int,
+    theiler: int,
+) -> NDArray[np.float64]:
+    """Return ρ, (effects, causes), for effects that have the same gaps, one in each row."""
+    first = recording.with_samples(effects[0])
+    needed = delays.states_needed(dimension + 1, theiler, first)
+    windows = delays.observed(
+        delays.delay_windows(first, dimension, delay), first, horizon, needed
+    )[0]
+    taps = windows.ends[:, None] + windows.offsets
+    times, targets = torch.from_numpy(windows.times).to(causes.device), causes[windows.ends]
+    scores = []
+    for effect in effects.astype(np.float32):
+        library = torch.from_numpy(effect.take(taps)).to(causes.device), times, targets
+        scores.append(
+            simplex_correlation(library, sample(library, MAX_SCORED), theiler, [dimension])
+        )
+    enough = len(targets) - targets.isnan().sum(0) >= delays.MIN_STATES
+    return torch.cat(scores).where(enough, torch.nan).cpu().numpy()

@@ -4,16 +4,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from fnnfast._checks import check_count
-from fnnfast.dynamics import local
-from fnnfast.neighbors import Library
+from fnnfast.dynamics.scoring import as_rows, sample, simplex_correlation
 from fnnfast.series import choose_delay, choose_theiler
 from fnnfast.series.recording import Recording
-from fnnfast.series.windows import Taps, Windows, spread_rows
+from fnnfast.series.windows import Taps, Windows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -114,14 +111,20 @@ def time_scales(recording: Recording, delay: int | None, theiler: int | None) ->
     return check_count(delay, "delay"), check_count(theiler, "theiler", minimum=0)
 
 
-def best_dimension(recording: Recording, delay: int, theiler: int) -> int:
-    """Return `choose_dimension`'s answer, but at least 2, and 2 where it has none."""
-    return max(2, choose_dimension(recording, delay=delay, theiler=theiler).dimension or 2)
+def settings(
+    recording: Recording, dimension: int | None, delay: int | None, theiler: int | None
+) -> tuple[int, int, int]:
+    """Check or choose all three. A chosen dimension is at least 2, as one value is no state."""
+    delay, theiler = time_scales(recording, delay, theiler)
+    if dimension is None:
+        best = choose_dimension(recording, delay=delay, theiler=theiler).dimension
+        dimension = max(best or 1, 2 if recording.channels == 1 else 1)
+    return check_count(dimension, "dimension"), delay, theiler
 
 
 def delay_windows(recording: Recording, dimension: int, delay: int) -> Windows:
     """Return the states made of ``dimension`` delays of each channel."""
-    if check_count(dimension, "dimension") * recording.channels > MAX_COLUMNS:
+    if dimension * recording.channels > MAX_COLUMNS:
         raise ValueError(
             f"{dimension} delays of {recording.channels} channels make a state of over "
             f"{MAX_COLUMNS} values; use fewer channels, or pass an embedding"
@@ -137,7 +140,7 @@ def newest_first(windows: Windows) -> NDArray[np.float64]:
 
 def observed(
     windows: Windows, targets: Recording, steps: int, count: int
-) -> tuple[Windows, Tensor]:
+) -> tuple[Windows, NDArray[np.float64]]:
     """Keep the windows that have a whole sample of ``targets`` ``steps`` later, with it.
 
     If they are fewer than ``count``, raise an error that names the length needed.
@@ -152,7 +155,7 @@ def observed(
             f"{targets.label} {fault}: {present.sum()} states can be used, and {count} are "
             f"needed, as from {needed} samples in a row"
         )
-    return windows.select(present), torch.from_numpy(values[present])
+    return windows.select(present), values[present]
 
 
 def states_needed(neighbors: int, theiler: int, recording: Recording) -> int:
@@ -166,29 +169,15 @@ def states_needed(neighbors: int, theiler: int, recording: Recording) -> int:
 def _simplex_curve(
     recording: Recording, most: int, delay: int, horizon: int, theiler: int
 ) -> tuple[NDArray[np.float64], int]:
-    channels = recording.channels
-    most = max(1, min(most, MAX_COLUMNS // channels))
-    enough = max(recording.complete.sum() // 2, states_needed(most + 1, theiler, recording))
-    while True:
-        windows = delay_windows(recording, most, delay)
-        if most == 1 or _followed(windows, horizon).sum() >= enough:
+    """Return ρ for each dimension up to ``most``, and the number of states scored."""
+    channels, half = recording.channels, int(recording.complete.sum()) // 2
+    for dimension in range(max(1, min(most, MAX_COLUMNS // channels)), 0, -1):
+        needed = states_needed(dimension * channels + 1, theiler, recording)
+        windows = delay_windows(recording, dimension, delay)
+        windows, outcomes = observed(windows, recording, horizon, needed if dimension == 1 else 0)
+        if len(windows) >= max(half, needed):
             break
-        most -= 1
-    needed = states_needed(most * channels + 1, theiler, recording)
-    windows, outcomes = observed(windows, recording, horizon, needed)
-    outcomes = outcomes.float()
-    rows = torch.from_numpy(newest_first(windows)).float()
-    library = Library(rows, torch.from_numpy(windows.times), theiler)
-    queries = torch.from_numpy(spread_rows(len(rows), MAX_QUERIES))
-    widths = range(channels, most * channels + 1, channels)
-    chosen = queries if len(queries) < len(rows) else None
-    estimates = []
-    for width in widths:
-        squared, index = library.nearest(width + 1, chosen, prefixes=[width])
-        estimates.append(local.blend(outcomes, index[0], local.simplex_weights(squared[0])))
-    curve = local.correlation(torch.stack(estimates), outcomes[queries]).nanmean(-1)
-    return curve.nan_to_num().double().numpy(), len(queries)
-
-
-def _followed(windows: Windows, steps: int) -> NDArray[np.bool_]:
-    return ~np.isnan(windows.recording.later(windows.ends, steps)).any(axis=1)
+    library = as_rows(newest_first(windows), windows.times, outcomes)
+    widths = range(channels, dimension * channels + 1, channels)
+    rho = simplex_correlation(library, sample(library, MAX_QUERIES), theiler, widths).numpy()
+    return np.where(np.isnan(rho), 0, rho).mean(axis=1), min(len(windows), MAX_QUERIES)

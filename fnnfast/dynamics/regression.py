@@ -2,77 +2,52 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-PAIRS_PER_CHUNK = 2**17  # so that a chunk's weights stay in cache
-MIN_CHUNK = 64
-JITTER = 1e-13  # keeps a system solvable when its weight lies on too few rows
+# isort: split
+import _fnnfast
+
+from fnnfast.neighbors.backends import choices
+from fnnfast.series.recording import Indices
+
+Floats = NDArray[np.float64]
 
 
 class SMap:
-    """A library of float64 states with their outcomes, ready for S-map fits.
+    """A library of states, with their outcomes and ascending times, ready for S-map fits."""
 
-    Each fit needs only weighted sums of products, so all queries share one matrix product.
-    """
-
-    def __init__(self, states: Tensor, outcomes: Tensor, times: Tensor, theiler: int) -> None:
-        self._mean, self._times, self._theiler = states.mean(0), times, theiler
-        self._states = states - self._mean
+    def __init__(self, states: Floats, outcomes: Floats, times: Indices, theiler: int) -> None:
+        self._outcomes, self._times, self._theiler = outcomes, times, theiler
+        self._mean = states.mean(axis=0)
+        centered = states - self._mean
         # Whitened columns give the same fits, and keep the normal equations well conditioned.
-        _, spread, axes = torch.linalg.svd(self._states, full_matrices=False)
-        kept = spread > 1e-9 * spread[0]
-        self._whiten = axes[kept].T * (len(states) ** 0.5 / spread[kept])
-        design = torch.cat([torch.ones_like(states[:, :1]), self._states @ self._whiten], dim=1)
-        self._size = size = design.shape[1]
-        first, second = torch.triu_indices(size, size)
-        self._slots = torch.empty(size, size, dtype=torch.int64)
-        self._slots[first, second] = self._slots[second, first] = torch.arange(len(first))
-        crossed = (design[:, :, None] * outcomes[:, None]).flatten(1)
-        self._products = torch.cat([design[:, first] * design[:, second], crossed], dim=1)
+        left, spread, axes = np.linalg.svd(centered, full_matrices=False)
+        rank = np.count_nonzero(spread > 1e-9 * spread[0])
+        self._whiten = axes[:rank] / spread[:rank, None]
+        self._design = np.hstack([np.ones((len(states), 1)), left[:, :rank]])
+        self._unit = spread[0] or 1.0
+        self._states = (centered / self._unit).astype(np.float32)
 
-    def fit(self, queries: Tensor, times: Tensor | None, theta: float) -> tuple[Tensor, Tensor]:
+    def fit(self, queries: Floats, times: Indices | None, theta: float) -> tuple[Floats, Floats]:
         """Return the estimates, (queries, outcomes), and slopes, (queries, outcomes, columns).
 
         Queries with ``times`` leave out the rows within their Theiler window.
         """
-        estimates, slopes = [], []
-        for start in range(0, len(queries), 4096):
-            part = slice(start, start + 4096)
-            centered = queries[part] - self._mean
-            sums = self._sums(centered, None if times is None else times[part], theta)
-            gram = sums[:, self._slots]
-            gram.diagonal(dim1=1, dim2=2)[:, 1:].add_(JITTER * sums[:, :1])
-            crossed = sums[:, int(self._slots.max()) + 1 :].unflatten(1, (self._size, -1))
-            solution = torch.linalg.solve_ex(gram, crossed).result
-            slopes.append(solution[:, 1:].mT @ self._whiten.T)
-            estimates.append(solution[:, 0] + (slopes[-1] * centered[:, None]).sum(-1))
-        return torch.cat(estimates), torch.cat(slopes)
-
-    def _sums(self, queries: Tensor, times: Tensor | None, theta: float) -> Tensor:
-        step = max(MIN_CHUNK, PAIRS_PER_CHUNK // len(self._states))
-        states = self._states
-        left = torch.cat([-2 * queries, queries.square().sum(1, True), queries[:, :1] * 0 + 1], 1)
-        right = torch.cat([states, states[:, :1] * 0 + 1, states.square().sum(1, True)], 1).T
-        sums = []
-        for start in range(0, len(queries), step):
-            distance = (left[start : start + step] @ right).clamp_(min=0).sqrt_()
-            band, near = self._too_near(None if times is None else times[start : start + step])
-            distance[:, band].masked_fill_(near, 0)
-            mean = distance.sum(1, True) / (len(states) - near.sum(1, True))
-            # Rows and outcomes both carry the weight, so each product carries its square.
-            weights = distance.mul_(-2 * theta / mean.clamp_(min=1e-300)).exp_()
-            weights[:, band].masked_fill_(near, 0)
-            sums.append(weights @ self._products)
-        return torch.cat(sums)
-
-    def _too_near(self, times: Tensor | None) -> tuple[slice, Tensor]:
-        """Return the run of rows that ascending times may exclude, and which each one does."""
-        if times is None:
-            return slice(0), torch.empty(1, 0, dtype=torch.bool)
-        edges = torch.stack([times[0] - self._theiler, times[-1] + self._theiler + 1])
-        band = slice(*torch.searchsorted(self._times, edges).tolist())
-        return band, (times[:, None] - self._times[band]).abs() <= self._theiler
+        excluded = np.zeros((len(queries), 2), np.int32)
+        if times is not None:
+            excluded[:] = self._times.searchsorted(
+                times[:, None] + [-self._theiler, self._theiler + 1]
+            )
+        centered = queries - self._mean
+        library = self._states, self._design, self._outcomes
+        hardware = choices.get().instruction_set, torch.get_num_threads()
+        asked = (centered / self._unit).astype(np.float32)
+        fits = _fnnfast.smap(*library, asked, excluded, theta, *hardware)
+        slopes = np.tensordot(fits[..., 1:], self._whiten, 1)
+        return fits[..., 0] + np.einsum("qoc,qc->qo", slopes, centered), slopes
 
 
 def smap_weights(

@@ -1,0 +1,72 @@
+"""How well simplex estimates some targets from some states: the core of every cross map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+# isort: split
+import _fnnfast
+
+from fnnfast.dynamics import local
+from fnnfast.neighbors import Library
+from fnnfast.neighbors.backends import choices, has_kernels
+from fnnfast.series.recording import Indices
+from fnnfast.series.windows import spread_rows
+
+Rows = tuple[Tensor, Tensor, Tensor]  # float32 states, ascending times, standardised targets
+
+MAX_SCORED = 50_000  # states of a cross map; ρ's standard error is then under 0.005
+MAX_SCANNED_COLUMNS = 31
+SCANNED_ROWS_PER_PREFIX = 300  # past this, trees are faster
+
+
+def as_rows(states: NDArray[np.float64], times: Indices, targets: NDArray[np.float64]) -> Rows:
+    single = states.astype(np.float32), targets.astype(np.float32)
+    return torch.from_numpy(single[0]), torch.from_numpy(times), torch.from_numpy(single[1])
+
+
+def sample(rows: Rows, limit: int) -> Rows | None:
+    """Return a fixed random choice of ``limit`` rows as queries, or None if that is all of them."""
+    return select(rows, spread_rows(len(rows[0]), limit)) if len(rows[0]) > limit else None
+
+
+def select(rows: Rows, index: Indices) -> Rows:
+    return rows[0][index], rows[1][index], rows[2][index]
+
+
+def simplex_correlation(
+    library: Rows, queries: Rows | None, theiler: int, widths: Sequence[int]
+) -> Tensor:
+    """Return Pearson's ρ, (widths, targets), between the queries' targets and their estimates.
+
+    Without queries, the library estimates itself. Each of the ascending ``widths`` is a number
+    of leading columns, and has one neighbour more. Kernels do this in one pass on a CPU, if no
+    target has a gap; torch does it everywhere else.
+    """
+    states, times, known = library
+    asked, truth = ((), known) if queries is None else (queries[:2], queries[2])
+    hardware = choices.get().instruction_set, torch.get_num_threads()
+    is_compiled = states.is_cpu and has_kernels(states) and not _has_gaps(known)
+    is_compiled = is_compiled and (truth is known or not _has_gaps(truth))
+    is_small = len(states) <= SCANNED_ROWS_PER_PREFIX * len(widths)
+    if is_compiled and queries is None and is_small and widths[-1] <= MAX_SCANNED_COLUMNS:
+        arrays = states.numpy(), times.numpy(), min(theiler, 2**62), np.array(widths, np.int32)
+        return torch.from_numpy(_fnnfast.simplex_from_scan(*arrays, known.numpy(), *hardware))
+
+    search, scores = Library(states, times, theiler), []
+    for width in widths:
+        squared, index = search.nearest(width + 1, *asked, prefixes=[width])
+        if is_compiled:
+            lists = squared.numpy()[0], index.numpy()[0], known.numpy(), truth.numpy()
+            scores.append(torch.from_numpy(_fnnfast.simplex_from_lists(*lists, *hardware)))
+        else:
+            estimates = local.blend(known, index, local.simplex_weights(squared))
+            scores.append(local.correlation(estimates, truth).double())
+    return torch.cat(scores)
+
+
+def _has_gaps(values: Tensor) -> bool:
+    return bool(np.isnan(values.numpy().max()))
