@@ -83,7 +83,8 @@ def sequences_on_different_ranks_are_unrelated():
 dist.init_process_group("gloo")
 rank = dist.get_rank()
 state_loaded_on_one_rank_reaches_the_other()
-a_sharded_model_trains_saves_and_resumes()
+if hasattr(torch.cpu.Stream, "record_event"):  # Older releases of FSDP need a GPU.
+    a_sharded_model_trains_saves_and_resumes()
 sequences_on_different_ranks_are_unrelated()
 print(f"rank {rank} agrees")
 dist.destroy_process_group()
