@@ -54,7 +54,7 @@ endfunction()
 
 add_instruction_set(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_instruction_set(avx2 -mavx2 -mpopcnt)
+  add_instruction_set(avx2 -mavx2 -mfma -mbmi -mpopcnt)
   add_instruction_set(avx512 -mavx512f -mavx512dq)
   target_compile_definitions(_fnnfast PRIVATE FNN_X86_KERNELS)
 endif()

@@ -11,7 +11,9 @@ std::vector<std::string> instruction_sets() {
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
     names.push_back("avx512");
   }
-  if (__builtin_cpu_supports("avx2")) names.push_back("avx2");
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+      __builtin_cpu_supports("bmi"))
+    names.push_back("avx2");
 #endif
   names.push_back("baseline");
   return names;

@@ -12,26 +12,32 @@
 
 namespace fnn::cpu {
 
+// How many leading units a tree holds, and how many of those are large enough to split on.
+struct Widths {
+  int units;
+  int live;
+};
+
 template <class T>
 class Forest {
  public:
-  // One tree for each number of leading units. Runs of `grain` positions are left in the rows'
+  // Runs of `grain` positions are left in the rows'
   // order. With a grain of 0 there are only leaves, for brute force.
-  Forest(const Rows<T>& rows, const std::vector<int>& units, int grain, const Kernel<T>& kernel,
+  Forest(const Rows<T>& rows, const std::vector<Widths>& trees, int grain, const Kernel<T>& kernel,
          int threads) {
     const Batch batch{rows.z, rows.times, sizeof(T) == 8, 1, rows.rows, rows.units};
     memory_ = allocate([&](Arena& arena) {
       saplings_.clear();
-      for (const int count : units) {
-        Tree<T> tree(arena, batch, count, grain > 0);
+      for (const Widths widths : trees) {
+        Tree<T> tree(arena, batch, widths.units, grain > 0);
         if (grain) tree.order = arena.take<int>(rows.rows);
-        saplings_.push_back({tree, grain, arena.take<int32_t>(grain ? rows.rows : 0)});
+        saplings_.push_back({tree, widths.live, grain, arena.take<int32_t>(grain ? rows.rows : 0)});
       }
     });
     for (const Sapling<T>& sapling : saplings_) {
       if (grain) std::iota(sapling.tree.order, sapling.tree.order + rows.rows, 0);
     }
-    build(rows, kernel, grain && rows.rows * units.size() >= kRowsWorthThreads ? threads : 1);
+    build(rows, kernel, grain && rows.rows * trees.size() >= kRowsWorthThreads ? threads : 1);
   }
 
   const Tree<T>& operator[](size_t number) const { return saplings_[number].tree; }

@@ -2,54 +2,10 @@
 #pragma once
 
 #include "cpu/kernel.hpp"
-#include "cpu/lanes.hpp"
+#include "cpu/order.hpp"
 
 namespace fnn::cpu {
 namespace {
-
-// Integers that are ordered as the floats are. The map is its own inverse.
-FNN_INLINE int32_t flip_negative(int32_t bits) { return bits ^ ((bits >> 31) & INT32_MAX); }
-FNN_INLINE int32_t key_of(float value) { return flip_negative(__builtin_bit_cast(int32_t, value)); }
-FNN_INLINE float value_of(int32_t key) { return __builtin_bit_cast(float, flip_negative(key)); }
-
-// The `wanted` smallest keys are those up to `key`, but for the last `surplus` that equal it.
-struct Cut {
-  int32_t key;
-  int surplus;
-};
-
-// By counting, which vectorises where quickselect does not.
-FNN_INLINE Cut cut_after(const int32_t* keys, int size, int wanted) {
-  constexpr int kInterpolations = 8;  // After these the keys are too uneven, so it bisects.
-  int32_t low = INT32_MAX, high = INT32_MIN;
-  for (int i = 0; i < size; ++i) {
-    low = lesser(low, keys[i]);
-    high = greater(high, keys[i]);
-  }
-  int below = 0, through = size;  // The numbers of keys under `low`, and up to `high`.
-  for (int pass = 0; through > wanted && low < high; ++pass) {
-    const float share = (wanted - below - 0.5f) / (through - below - 1);
-    const int32_t guess = pass < kInterpolations
-                              ? key_of(value_of(low) + share * (value_of(high) - value_of(low)))
-                              : low / 2 + high / 2;
-    const int32_t pivot = greater(low, lesser(guess, high - 1));
-    // Differences wrap round, so that the least and the greatest mark the pivot's neighbours.
-    uint32_t least = UINT32_MAX, most = 0;
-    int above = 0;
-    for (int i = 0; i < size; ++i) {
-      const uint32_t gap = uint32_t(pivot) - uint32_t(keys[i]);
-      least = lesser(least, gap);
-      most = greater(most, gap);
-      above += keys[i] > pivot;
-    }
-    const bool enough = size - above >= wanted;
-    high = enough ? int32_t(pivot - least) : high;
-    through = enough ? size - above : through;
-    low = enough ? low : int32_t(pivot - most);
-    below = enough ? below : size - above;
-  }
-  return {high, through - wanted};
-}
 
 template <class T>
 struct Axis {
@@ -93,26 +49,18 @@ void split(const Rows<T>& rows, const Sapling<T>& sapling, int begin, int half) 
   if (size <= half || half < sapling.grain) return;
   int* order = sapling.tree.order + begin;
   int32_t* keys = sapling.keys + begin;
-  const int units = sapling.tree.units;
+  const int units = sapling.live;
   const Axis<T> axis = widest_axis(rows, units, order, size, __builtin_ctz(half) % units);
   const T* values = rows.z + axis.unit;
   for (int64_t i = 0, stride = rows.units; i < size; ++i) {
     const T value = values[order[i] * stride];
-    keys[i] = key_of(sizeof(T) == 4 ? value : float((value - axis.origin) * axis.scale));
+    keys[i] = key_of(float(sizeof(T) == 4 ? value : (value - axis.origin) * axis.scale));
   }
 
-  const Cut cut = cut_after(keys, size, half);
-  for (int i = size - 1, surplus = cut.surplus; surplus > 0; --i) {
-    const bool tied = keys[i] == cut.key;
-    keys[i] += tied;
-    surplus -= tied;
-  }
-  int64_t first = 0;  // The second child's rows gather where the keys were.
-  for (int64_t i = 0; i < size; ++i) {
-    const bool goes_first = keys[i] <= cut.key;
-    order[first] = keys[i - first] = order[i];
-    first += goes_first;
-  }
+  const int32_t last = cut_after(keys, size, half);
+  // The second child's rows gather where the keys were.
+  sift(keys, size, last,
+       [&](int64_t i, int64_t first) { order[first] = keys[i - first] = order[i]; });
   __builtin_memcpy(order + half, keys, (size - half) * sizeof(int));
 }
 

@@ -1,15 +1,34 @@
 // Compiled once for each instruction set, with FNN_KERNELS naming the table that it defines.
 #include "cpu/kernel.hpp"
 
+#include "cpu/k_search.hpp"
 #include "cpu/kd_order.hpp"
-#include "cpu/lane_scan.hpp"
-#include "cpu/lanes.hpp"
-#include "search/k_nearest.hpp"
-#include "search/nearest.hpp"
-#include "search/traverse.hpp"
+#include "cpu/lane_search.hpp"
 
 namespace fnn::cpu {
 namespace {
+
+// A thread's memory for one stage.
+template <class Lanes, class T = typename Lanes::Real>
+struct Scratch {
+  int prefixes;
+  Workspace<Lanes> workspace;  // With room for lists of one neighbour more.
+  BruteSearch<Lanes> brute;
+  typename Lanes::Vector* loose_bounds;
+
+  FNN_INLINE Scratch(Arena& arena, const Batch& batch, int k, const Stage<T>& stage)
+      : prefixes(stage.prefixes.last - stage.prefixes.first),
+        workspace(arena, 0, batch, Request{k > 1 ? k + 1 : 1},
+                  stage.tree.first_leaf ? prefixes : 0),
+        brute(arena, stage.plain ? batch.rows : 0, k, stage.plain ? prefixes : 0),
+        loose_bounds(arena.take<typename Lanes::Vector>(batch.units)) {}
+
+  static size_t bytes(const Batch& batch, int k, const Stage<T>& stage) {
+    Arena arena(nullptr);
+    Scratch(arena, batch, k, stage);
+    return arena.used();
+  }
+};
 
 // Rows in spatial order are scattered in memory, so they are asked for a little ahead.
 template <class T>
@@ -20,61 +39,53 @@ FNN_INLINE void prefetch_row(const Job<T>& job, const Tree<T>& tree, int positio
   __builtin_prefetch(row + tree.units - 1);
 }
 
-// Returns the share of brute force's work that the boxes left.
-template <class Lanes>
-double search_nearest(const Packet<Lanes>& packet, Nearest<Lanes>& nearest) {
-  int scans = 0;
-  traverse_tree(packet, {}, [&](int leaf, Need need) {
-    const int count = __builtin_popcount(need.lanes);
-    scans += count;
-    if (count == Lanes::kWidth) return scan_leaf(packet, nearest, leaf, need.depth);
-    for (uint32_t lanes = need.lanes; lanes; lanes &= lanes - 1) {
-      scan_for_lane(packet, __builtin_ctz(lanes), leaf, need);
+// These two search a packet, and return whether the boxes skipped too little to pay.
+template <class Lanes, class T = typename Lanes::Real>
+bool find_nearest(const Packet<Lanes>& packet, const Stage<T>& stage, Scratch<Lanes>& scratch,
+                  bool brute) {
+  Nearest<Lanes> nearest(packet);
+  double share = 0;
+  if (brute) {
+    for (int i = 0; i < stage.tree.leaves; ++i) {
+      const int leaf = packet.home + i;  // From the home leaf round to it again.
+      scan_leaf(packet, nearest, leaf < stage.tree.leaves ? leaf : leaf - stage.tree.leaves,
+                stage.prefixes.last);
     }
-  });
-  return double(scans) / Lanes::kWidth / packet.tree.leaves;
+  } else {
+    share = LaneSearch<Lanes>(packet, stage.live, scratch.loose_bounds).run(nearest);
+  }
+  nearest.report();
+  return share > 0.8;
 }
 
 template <class Lanes, class T = typename Lanes::Real>
-void search(const Batch& batch, const Job<T>& job, const Pass<T>& pass, int begin, int end,
-            void* memory) {
-  // In many dimensions the boxes skip too little. Then they are only tried now and again.
-  constexpr double kFutileShare = 0.55;
-  constexpr int kRetryAfter = 7;
+bool find_k_nearest(const Packet<Lanes>& packet, const Stage<T>& stage, int number,
+                    Scratch<Lanes>& scratch, bool brute) {
+  if (!brute) return search_tree(packet, stage, number) > 0.55 && stage.plain;
+  scratch.brute.run(packet, *stage.plain);
+  return false;
+}
+
+template <class Lanes, class T = typename Lanes::Real>
+void search(const Batch& batch, const Job<T>& job, const Stage<T>& stage, Span packets,
+            void* memory, int& without_boxes) {
+  constexpr int kRetryAfter = 31;
   Arena arena(memory);
-  const int prefixes = pass.prefixes.last - pass.prefixes.first;
-  const Workspace<Lanes> workspace(arena, 0, batch, job.request, prefixes);
-  int without_boxes = 0;
-  for (int number = begin; number < end; ++number) {
-    const Packet<Lanes> packet(workspace, job, pass, number);
-    for (int lane = 0; lane < Lanes::kWidth && !pass.queries; ++lane) {
-      prefetch_row(job, pass.tree, (number + 1) * Lanes::kWidth + lane);
+  Scratch<Lanes> scratch(arena, batch, job.request.k, stage);
+  for (int number = packets.first; number < packets.last; ++number) {
+    const Packet<Lanes> packet(scratch.workspace, job, stage, number);
+    for (int lane = 0; lane < Lanes::kWidth && !stage.queries; ++lane) {
+      prefetch_row(job, stage.tree, (number + 1) * Lanes::kWidth + lane);
     }
-    const bool brute = !pass.tree.first_leaf || without_boxes-- > 0;
-    if (job.request.k == 1) {
-      Nearest<Lanes> nearest(packet);
-      if (brute) {
-        traverse_all(packet, nearest, {});
-      } else if (search_nearest(packet, nearest) > kFutileShare) {
-        without_boxes = kRetryAfter;
-      }
-      nearest.report();
-    } else {
-      KNearest<Lanes> nearest(packet);
-      if (brute) {
-        traverse_all(packet, nearest, {});
-      } else {
-        traverse_tree(packet, {},
-                      [&](int leaf, Need need) { scan_leaf(packet, nearest, leaf, need.depth); });
-      }
-      nearest.report();
-    }
+    const bool brute = !stage.tree.first_leaf || without_boxes > 0;
+    const bool futile = job.request.k == 1 ? find_nearest(packet, stage, scratch, brute)
+                                           : find_k_nearest(packet, stage, number, scratch, brute);
+    if (futile || without_boxes > 0) without_boxes = futile ? kRetryAfter : without_boxes - 1;
   }
 }
 
 template <class Lanes, class T = typename Lanes::Real>
-constexpr Kernel<T> kernel{split<T>, grow<T>, Lanes::kWidth, Workspace<Lanes>::bytes,
-                           search<Lanes>};
+constexpr Kernel<T> kernel{split<T>, grow<T>, Lanes::kWidth, Scratch<Lanes>::bytes, search<Lanes>};
 
 }  // namespace
 

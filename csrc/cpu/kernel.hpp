@@ -10,8 +10,15 @@ namespace fnn::cpu {
 template <class T>
 struct Sapling {
   Tree<T> tree;
+  int live;       // Only these leading units are split on.
   int grain;      // No part of a split has fewer positions than this.
   int32_t* keys;  // Scratch, one for each position.
+};
+
+template <class T>
+struct Stage : Pass<T> {
+  int live;              // The units after these are tiny.
+  const Tree<T>* plain;  // The rows in their own order, for brute force at k > 1; or null.
 };
 
 template <class T>
@@ -20,9 +27,11 @@ struct Kernel {
   void (*grow)(const Rows<T>&, const Sapling<T>&, int begin, int span);
 
   int packet_queries;
-  size_t (*workspace_bytes)(const Batch&, const Request&, int prefixes);
-  // Searches packets begin..end, and adds to the job's counts or fills its lists.
-  void (*search)(const Batch&, const Job<T>&, const Pass<T>&, int begin, int end, void* workspace);
+  size_t (*scratch_bytes)(const Batch&, int k, const Stage<T>&);
+  // Adds to the job's counts, or fills its lists. `without_boxes` counts down the packets that this
+  // thread takes by brute force before it tries the stage's boxes again.
+  void (*search)(const Batch&, const Job<T>&, const Stage<T>&, Span packets, void* scratch,
+                 int& without_boxes);
 };
 
 struct Kernels : Kernel<float>, Kernel<double> {};

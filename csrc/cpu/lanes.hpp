@@ -26,6 +26,7 @@ struct SimdLanes {
   static constexpr bool kStoresAreCheap = true;               // Cheaper than a branch.
 
   using Real = T;
+  using Key = Integer;
   typedef T Vector __attribute__((vector_size(kVectorBytes)));
   typedef Integer Bits __attribute__((vector_size(kVectorBytes)));
   typedef double Doubles __attribute__((vector_size(kVectorBytes)));
@@ -58,12 +59,49 @@ struct SimdLanes {
     return vector;
   }
 
-  // Moves each lane up by one, and zero into the first.
-  static FNN_INLINE Bits shift(Bits value) {
-    Bits shifted{};
+  // Fused where that is faster, so it may differ from the exact distances in the last place.
+  static FNN_INLINE Vector add_square_roughly(Vector sum, Vector gap) {
+#ifdef __AVX512F__
+    return sizeof(T) == 4 ? (Vector)_mm512_fmadd_ps((__m512)gap, (__m512)gap, (__m512)sum)
+                          : (Vector)_mm512_fmadd_pd((__m512d)gap, (__m512d)gap, (__m512d)sum);
+#elif defined(__AVX2__)
+    return sizeof(T) == 4 ? (Vector)_mm256_fmadd_ps((__m256)gap, (__m256)gap, (__m256)sum)
+                          : (Vector)_mm256_fmadd_pd((__m256d)gap, (__m256d)gap, (__m256d)sum);
+#else
+    return sum + gap * gap;
+#endif
+  }
+
+  static FNN_INLINE Bits numbers() {
+    Bits numbers{};
     FNN_UNROLL
-    for (int lane = 1; lane < kWidth; ++lane) shifted[lane] = value[lane - 1];
-    return shifted;
+    for (int lane = 0; lane < kWidth; ++lane) numbers[lane] = lane;
+    return numbers;
+  }
+
+  // Lane i takes lane `sources[i]`.
+  static FNN_INLINE Vector shuffle(Vector values, Bits sources) {
+#ifdef __clang__
+    Vector shuffled{};
+    FNN_UNROLL
+    for (int lane = 0; lane < kWidth; ++lane) shuffled[lane] = values[sources[lane]];
+    return shuffled;
+#else
+    return __builtin_shuffle(values, sources);
+#endif
+  }
+
+  static FNN_INLINE T smallest(Vector values) {
+    FNN_UNROLL
+    for (int step = kWidth / 2; step > 0; step /= 2) {
+      values = min(values, shuffle(values, numbers() ^ step));
+    }
+    return values[0];
+  }
+
+  // Moves each lane up by one; the first comes from `fill`.
+  static FNN_INLINE Vector shift(Vector values, Vector fill) {
+    return numbers() == 0 ? fill : shuffle(values, (numbers() - 1) & (kWidth - 1));
   }
 
   // A bit for each lane that is set.

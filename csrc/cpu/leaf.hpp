@@ -55,6 +55,13 @@ struct LeafDistances {
     }
   }
 
+  FNN_INLINE void add_unit_roughly(const LeafValues<T>& values, T point) {
+    FNN_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      part[v] = Lanes::add_square_roughly(part[v], point - vectors<Lanes>(values)[v]);
+    }
+  }
+
   FNN_INLINE void add_unit(const LeafValues<T>& values, Interval<T> range) {
     const V low = Lanes::splat(range.low), high = Lanes::splat(range.high);
     FNN_UNROLL
@@ -81,24 +88,27 @@ struct LeafDistances {
     return distances;
   }
 
-  FNN_INLINE bool any_up_to(T bound) const {
+  FNN_INLINE V least() const {
     V pairs[kVectors / 2];
     FNN_UNROLL
     for (int v = 0; v < kVectors / 2; ++v) pairs[v] = Lanes::min(part[v], part[v + kVectors / 2]);
     V least = pairs[0];
     FNN_UNROLL
     for (int v = 1; v < kVectors / 2; ++v) least = Lanes::min(least, pairs[v]);
-    return Lanes::any(least <= bound);
+    return least;
   }
 
   FNN_INLINE Slots up_to(T bound) const {
     return slots_where<Lanes>([&](int v) { return part[v] <= bound; });
   }
 
+  FNN_INLINE Slots below(T bound) const {
+    return slots_where<Lanes>([&](int v) { return part[v] < bound; });
+  }
+
   // The others become infinite.
   FNN_INLINE void keep_only(Slots slots) {
-    typename Lanes::Bits lane_bit{};
-    for (int lane = 0; lane < Lanes::kWidth; ++lane) lane_bit[lane] = 1 << lane;
+    const auto lane_bit = 1 << Lanes::numbers();
     FNN_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       const auto kept = (lane_bit & int32_t(slots >> v * Lanes::kWidth)) != 0;

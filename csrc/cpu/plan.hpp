@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "cpu/forest.hpp"
 #include "search/moments.hpp"
 #include "search/tree.hpp"
 
@@ -35,17 +36,33 @@ inline double leaf_edge(const std::vector<double>& descending, double leaves) {
   return edge;
 }
 
+// How many of the first `units` are left without the last ones that are tiny beside the gaps
+// between rows, as training leaves the spare ones.
+inline int live_units(const std::vector<Moments>& moments, int units, int rows) {
+  const auto deviation = [&](int unit) { return std::sqrt(moments[unit].spread(rows)); };
+  std::vector<double> descending(units);
+  for (int unit = 0; unit < units; ++unit) descending[unit] = deviation(unit);
+  std::ranges::sort(descending, std::greater());
+  const double tiny = leaf_edge(descending, rows) / 32;
+  while (units > 1 && deviation(units - 1) <= tiny) --units;
+  return units;
+}
+
 // Groups the steps into runs that each get a tree. A tree that also splits on later units stacks
 // its leaves on top of each other as an early prefix sees them, so a run ends before that
 // overlap would cost more than another tree.
 inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
                                     const std::vector<Moments>& moments) {
-  // Few rows in many dimensions are mostly scanned anyway, so another tree gains little.
-  const double largest_overlap =
-      batch.rows < (is_flat(moments, batch.rows) ? 2000 : 4000) ? 256 : 10;
+  // Another tree gains little over few rows, and "paper" must search the prefix at the seam twice.
+  const double largest_overlap = request.k == 1 && batch.rows < 2000 ? 256
+                                 : compares_ranks(request)           ? 40
+                                 : request.k == 1                    ? 10
+                                                                     : 4;
   constexpr int kMostTrees = 5;
   const int steps = step_count(batch, request);
   const double leaves = std::max(1.0, double(batch.rows) / std::max(kLeafRows, request.k));
+  // With about as many units as levels, a tree prunes too little to be worth its own pass.
+  const double levels = std::log2(leaves) - (request.k > 1 ? 2 : 0);
   const auto deviation = [&](int unit) { return std::sqrt(moments[unit].spread(batch.rows)); };
 
   std::vector<Span> runs{{0, 1}};
@@ -58,12 +75,35 @@ inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
     for (int unit = runs.back().first + 1; unit <= step && edge > 0; ++unit) {
       overlap *= std::max(1.0, deviation(unit) / edge);
     }
-    if (overlap > largest_overlap) runs.push_back({step, step});
+    if (overlap > largest_overlap && step < levels) runs.push_back({step, step});
     ++runs.back().last;
     if (step == 32) break;  // Later units cannot all be split on anyway.
   }
   runs.back().last = steps;
   return runs;
 }
+
+struct Plan {
+  std::vector<Span> prefixes;  // For each tree.
+  std::vector<Widths> widths;
+  int grain = 0;  // As for a Forest.
+  bool needs_plain_copy = false;
+
+  Plan(const Batch& batch, const Request& request, const std::vector<Moments>& moments,
+       Pruning pruning, int packet_queries) {
+    constexpr int kMostCachedRows = 1 << 17;  // Brute force at k > 1 rereads a distance for each.
+    std::vector<Span> runs{{0, step_count(batch, request)}};
+    if (pruning.value_or(pruning_wins(batch, request, moments))) {
+      runs = plan_trees(batch, request, moments);
+      // With k > 1 a packet's queries share their candidates, so they should be close together.
+      grain = request.k > 1 ? packet_queries : kLeafRows;
+      needs_plain_copy = request.k > 1 && batch.rows <= kMostCachedRows;
+    }
+    for (const Span steps : runs) {
+      const int units = prefixes.emplace_back(prefixes_for(steps, request)).last;
+      widths.push_back({units, grain ? live_units(moments, units, batch.rows) : units});
+    }
+  }
+};
 
 }  // namespace fnn::cpu

@@ -28,60 +28,77 @@ std::vector<Moments> measure_units(const Job<T>& job) {
   return lanes;
 }
 
-// The positions in `tree` of the queries, if they are not simply all rows or a run of them.
+// The trees that one model's search goes through, each for a run of its steps.
 template <class T>
-std::vector<int> query_positions(const Job<T>& job, const Tree<T>& tree) {
-  std::vector<int> positions;
-  if (!tree.order || job.queries() == job.rows) return positions;
-  for (int position = 0; position < job.rows; ++position) {
-    if (job.is_query(tree.order[position])) positions.push_back(position);
+class Stages : public std::vector<Stage<T>> {
+ public:
+  Stages(const Job<T>& job, const Plan& plan, const Kernel<T>& kernel, int threads)
+      : forest_(job, plan.widths, plan.grain, kernel, threads) {
+    if (plan.needs_plain_copy) plain_.emplace(job, std::vector{plan.widths.back()}, 0, kernel, 1);
+    const Tree<T>* plain = plain_                             ? &(*plain_)[0]
+                           : job.request.k > 1 && !plan.grain ? &forest_[0]
+                                                              : nullptr;
+    for (size_t i = plan.prefixes.size(); i-- > 0;) {  // The slowest first.
+      const int* queries = list_queries(job, forest_[i]);
+      this->push_back({{plan.prefixes[i], forest_[i], queries}, plan.widths[i].live, plain});
+    }
   }
-  return positions;
-}
 
-// Each run of steps is searched in a tree of its own.
+ private:
+  const int* list_queries(const Job<T>& job, const Tree<T>& tree) {
+    if (!tree.order || job.queries() == job.rows) return nullptr;
+    std::vector<int>& positions = positions_.emplace_back();
+    for (int position = 0; position < job.rows; ++position) {
+      if (job.is_query(tree.order[position])) positions.push_back(position);
+    }
+    return positions.data();
+  }
+
+  Forest<T> forest_;
+  std::optional<Forest<T>> plain_;
+  std::vector<std::vector<int>> positions_;
+};
+
 template <class T>
-void search_model(const Batch& batch, const Job<T>& job, const Kernel<T>& kernel,
-                  const std::vector<Span>& runs, bool spatial, int threads) {
-  std::vector<int> units;
-  for (const Span steps : runs) units.push_back(prefixes_for(steps, job.request).last);
-  const Forest<T> forest(job, units, spatial ? kernel.packet_queries : 0, kernel, threads);
-
-  std::vector<std::vector<int>> positions;
-  std::vector<Pass<T>> passes;
+void search_stages(const Batch& batch, const Job<T>& job, const Stages<T>& stages,
+                   const Kernel<T>& kernel, int threads) {
+  struct Worker {
+    Job<T> job;  // With counts of its own.
+    void* scratch;
+    int* without_boxes;  // For each stage.
+  };
+  const int packets = divide_up(job.queries(), kernel.packet_queries);
+  threads = std::min(threads, packets);
+  const int counted = job.request.counts ? job.units : 0;
   size_t bytes = 0;
-  for (size_t i = 0; i < runs.size(); ++i) {
-    const Span prefixes = prefixes_for(runs[i], job.request);
-    const auto& listed = positions.emplace_back(query_positions(job, forest[i]));
-    passes.push_back({prefixes, forest[i], listed.empty() ? nullptr : listed.data()});
-    bytes =
-        std::max(bytes, kernel.workspace_bytes(batch, job.request, prefixes.last - prefixes.first));
-  }
-
-  std::vector<Job<T>> jobs(threads, job);  // Each thread counts on its own.
-  std::vector<void*> workspaces(threads);
+  for (const Stage<T>& stage : stages)
+    bytes = std::max(bytes, kernel.scratch_bytes(batch, job.request.k, stage));
+  std::vector<Worker> workers(threads, {job});
   const Memory memory = allocate([&](Arena& arena) {
-    for (int thread = 0; thread < threads; ++thread) {
-      workspaces[thread] = arena.take<char>(bytes);
-      if (job.request.counts) jobs[thread].request.counts = arena.take<int64_t>(job.units);
+    for (Worker& worker : workers) {
+      worker.scratch = arena.take<char>(bytes);
+      worker.without_boxes = arena.take<int>(stages.size());
+      if (counted) worker.job.request.counts = arena.take<int64_t>(counted);
     }
   });
-  const int counted = job.request.counts ? job.units : 0;
-  for (const Job<T>& own : jobs) std::fill_n(own.request.counts, counted, 0);
+  for (const Worker& worker : workers) {
+    std::fill_n(worker.without_boxes, stages.size(), 0);
+    std::fill_n(worker.job.request.counts, counted, 0);
+  }
 
   // Even by brute force, one item is short enough for Ctrl-C.
-  const int packets = divide_up(job.queries(), kernel.packet_queries);
-  const double brief = 2e8 / (job.units * (job.rows + 500.0 * job.request.k));
+  const double brief = 1e8 / (job.units * (job.rows + 200.0 * job.request.k));
   const int run = int(std::clamp(std::min(packets / (8.0 * threads), brief), 1.0, 32.0));
   const int items = divide_up(packets, run);
-  parallel_for(passes.size() * items, threads, [&](int64_t item, int thread) {
-    const int begin = int(item % items) * run;
-    const Pass<T>& pass = passes[passes.size() - 1 - item / items];  // The slowest first.
-    kernel.search(batch, jobs[thread], pass, begin, std::min(begin + run, packets),
-                  workspaces[thread]);
+  parallel_for(stages.size() * items, threads, [&](int64_t item, int thread) {
+    const Worker& worker = workers[thread];
+    const int stage = int(item / items), begin = int(item % items) * run;
+    kernel.search(batch, worker.job, stages[stage], {begin, std::min(begin + run, packets)},
+                  worker.scratch, worker.without_boxes[stage]);
   });
-  for (const Job<T>& own : jobs) {
-    for (int unit = 0; unit < counted; ++unit) job.request.counts[unit] += own.request.counts[unit];
+  for (const Worker& worker : workers) {
+    for (int unit = 0; unit < counted; ++unit)
+      job.request.counts[unit] += worker.job.request.counts[unit];
   }
 }
 
@@ -98,10 +115,8 @@ void search_models(const Batch& batch, const Request& request, Pruning pruning,
     const std::vector<Moments> moments = measure_units(job);
     const bool usable = measure_prefixes(moments.data(), batch, request, far.data());
     if (usable) {
-      const bool spatial = pruning.value_or(pruning_wins(batch, request, moments));
-      const auto runs = spatial ? plan_trees(batch, request, moments)
-                                : std::vector<Span>{{0, step_count(batch, request)}};
-      search_model(batch, job, kernel, runs, spatial, threads);
+      const Plan plan(batch, request, moments, pruning, kernel.packet_queries);
+      search_stages(batch, job, Stages<T>(job, plan, kernel, threads), kernel, threads);
     } else if (!request.counts) {
       for (int64_t i = 0; i < job.list_size(); ++i) job.write_entry(i, NAN, -1);
     }

@@ -18,10 +18,11 @@ struct Hardware {
 template <class T>
 class Index {
  public:
-  // Runs of `grain` positions keep the rows' order.
+  // Runs of `grain` positions keep the rows' order. If all do, `nearest` uses brute force.
   Index(const Rows<T>& rows, int units, int grain, const Hardware& hardware)
       : rows_(rows.rows),
-        forest_(rows, {units}, std::max(grain, kLeafRows),
+        plain_(grain >= rows.rows),
+        forest_(rows, {{units, units}}, std::max(grain, kLeafRows),
                 cpu::kernels_for(hardware.instruction_set), hardware.threads) {}
 
   int rows() const { return rows_; }
@@ -38,8 +39,13 @@ class Index {
     const double even = std::max(1.0 * kLeafRows, queries.rows_ / (8.0 * threads));
     const int run =
         std::bit_floor(unsigned(std::clamp(std::min(even, 1e9 / products), 1.0, 1024.0)));
-    cpu::parallel_for(divide_up(queries.rows_, run), threads, [&](int64_t item, int) {
-      kernel.nearest(job, int(item) * run, std::min(int(item + 1) * run, queries.rows_));
+    std::vector<void*> scratch(threads);
+    const cpu::Memory memory = cpu::allocate([&](Arena& arena) {
+      for (void*& own : scratch) own = arena.take<char>(plain_ ? kernel.scan_bytes(job) : 0);
+    });
+    cpu::parallel_for(divide_up(queries.rows_, run), threads, [&](int64_t item, int thread) {
+      const int begin = int(item) * run, end = std::min(begin + run, queries.rows_);
+      plain_ ? kernel.scan(job, begin, end, scratch[thread]) : kernel.nearest(job, begin, end);
     });
   }
 
@@ -75,6 +81,7 @@ class Index {
   }
 
   int rows_;
+  bool plain_;
   cpu::Forest<T> forest_;
 };
 

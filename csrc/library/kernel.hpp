@@ -38,6 +38,9 @@ template <class T>
 struct Kernel {
   // For the queries at positions begin..end.
   void (*nearest)(const NearestJob<T>&, int begin, int end);
+  // The same by brute force, for a large k. The library must keep its rows' order.
+  void (*scan)(const NearestJob<T>&, int begin, int end, void* scratch);
+  size_t (*scan_bytes)(const NearestJob<T>&);
 
   // These two pair the rows of one leaf with each other and with those of all later leaves.
   // Pairs inside the window: each limit's count rises by its entry in `steps` and all before it.

@@ -35,10 +35,7 @@ FNN_INLINE T bound_on_rank(const LeafDistances<Lanes>& distances, int rank) {
   for (int v = 0; v < kVectors; ++v) {
     bounds = ranks[v] >= rank ? Lanes::min(bounds, least[v]) : bounds;
   }
-  T bound = bounds[0];
-  FNN_UNROLL
-  for (int lane = 1; lane < Lanes::kWidth; ++lane) bound = lesser(bound, T(bounds[lane]));
-  return bound;
+  return Lanes::smallest(bounds);
 }
 
 template <class Lanes, class Shortlist>
@@ -55,6 +52,7 @@ class Walk {
     const auto start = [&](int query) {
       return int64_t(job_.queries.rows[leaf].value[query]) * job_.k;
     };
+    bounded_ = 0;
     for (int query = 0; query < kLeafRows; ++query) set_bound(query, {});
     for_each_slot(queries, [&](int query) {
       __builtin_prefetch(job_.distances + start(query), 1);
@@ -74,14 +72,17 @@ class Walk {
     scan(node - job_.library.first_leaf, queries);
   }
 
-  // Each query takes its nearer child first, so the first child may be visited twice.
+  // A query with no bound yet takes its nearer child first, so the first child may be visited
+  // twice. The others keep together, and follow the majority.
   void visit_children(int node, Slots queries) {
     const Tree<T>& tree = job_.library;
     const int first = 2 * node, second = first + 1;
     const Distances to_first = Distances::to_box(points_, tree.box(first), tree.units);
     const Distances to_second = Distances::to_box(points_, tree.box(second), tree.units);
-    const Slots early =
+    const Slots nearer =
         slots_where<Lanes>([&](int v) { return to_first.part[v] <= to_second.part[v]; });
+    const bool most = __builtin_popcount(queries & nearer) >= __builtin_popcount(queries & ~nearer);
+    const Slots early = (nearer & ~bounded_) | (most ? bounded_ : 0);
     visit(first, needing(first, to_first, queries & early));
     visit(second, needing(second, to_second, queries));
     visit(first, needing(first, to_first, queries & ~early));
@@ -106,37 +107,41 @@ class Walk {
     const Tree<T>& tree = job_.library;
     const auto shape = shape_;
     const T* rows = tree.rows[leaf].value;
+    const LeafValues<double>& times = tree.times[leaf];
     for_each_slot(queries, [&](int query) {
       const Distances distances = Distances::to_row(tree.leaf(leaf), points_, query, tree.units);
       const Neighbor<T> bound{bound_.value[query], bound_row_.value[query]};
-      if (!distances.any_up_to(bound.distance)) return;
+      if (!Lanes::any(distances.least() <= bound.distance)) return;
 
-      const Slots near = distances.up_to(bound.distance);
-      const Slots excluded = slots_within(tree.times[leaf], times_->value[query], job_.theiler);
-      const Slots slots = thinned(distances, near & ~excluded, near & excluded);
+      const double time = times_->value[query];
+      Slots slots = distances.up_to(bound.distance);
+      if (__builtin_popcount(slots) >= job_.k + 6) {
+        slots = thinned(distances, slots, slots_within(times, time, job_.theiler));
+      }
       alignas(kVectorBytes) T stored[kLeafRows];
       distances.store(stored);
       for_each_slot(slots, [&](int slot) {
         if (stored[slot] == bound.distance && rows[slot] > bound.row) return;
+        if (__builtin_fabs(times.value[slot] - time) <= job_.theiler) return;
         lists_[query].insert(shape, {stored[slot], rows[slot]});
       });
       set_bound(query, lists_[query].last(shape));
     });
   }
 
-  // Leaves out most of the candidates that k others in the same leaf beat.
+  // Leaves out the excluded candidates, and most of those that k others in the same leaf beat.
   FNN_INLINE Slots thinned(const Distances& distances, Slots candidates, Slots excluded) const {
-    if (__builtin_popcount(candidates) < job_.k + 6) return candidates;
-    const int rank = job_.k + __builtin_popcount(excluded);
+    const int rank = job_.k + __builtin_popcount(candidates & excluded);
     const T bound = rank <= 5    ? bound_on_rank<8>(distances, rank)
                     : rank <= 12 ? bound_on_rank<16>(distances, rank)
                                  : bound_on_rank<32>(distances, rank);
-    return candidates & distances.up_to(bound);
+    return candidates & ~excluded & distances.up_to(bound);
   }
 
   FNN_INLINE void set_bound(int query, Neighbor<T> last) {
     bound_.value[query] = last.distance;
     bound_row_.value[query] = last.row;
+    bounded_ |= Slots{last.row < infinity<T>()} << query;
   }
 
   const NearestJob<T> job_;
@@ -145,6 +150,7 @@ class Walk {
   const LeafValues<double>* times_;
   alignas(kVectorBytes) LeafValues<T> bound_;  // The last of each query's list.
   alignas(kVectorBytes) LeafValues<T> bound_row_;
+  Slots bounded_;
   Shortlist lists_[kLeafRows];
 };
 

@@ -57,15 +57,12 @@ class SortedList {
     const auto precedes = [&](const Part& part) {
       return Lanes::bits(distance) < Lanes::bits(part.distance) + Lanes::ones(row < part.row);
     };
-    const auto shifted = [](V value) { return Lanes::from_bits(Lanes::shift(Lanes::bits(value))); };
     // Each rank that the newcomer precedes takes the later of it and the rank before.
     const auto later = [&](const Part& part, Bits preceded) {
       return Part{Lanes::max(part.distance, distance), preceded ? part.row : row};
     };
     const Part last = later(part_[shape.vectors - 1], precedes(part_[shape.vectors - 1]));
-    Part incoming{shifted(last.distance), shifted(last.row)};
-    incoming.distance[0] = neighbor.distance;
-    incoming.row[0] = neighbor.row;
+    Part incoming{Lanes::shift(last.distance, distance), Lanes::shift(last.row, row)};
     for (int v = 0; v < shape.vectors; ++v) {
       const Part held = part_[v];
       const Bits preceded = precedes(held);

@@ -48,7 +48,6 @@ class KNearest {
   FNN_FUNCTION void report() const {
     const Request& request = packet_.job.request;
     for (int m = packet_.prefixes.first; m < packet_.prefixes.last; ++m) {
-      lower_bound(m, true);
       if (request.counts && !compares_ranks(request)) {
         count_unsorted(m);
       } else {
@@ -56,6 +55,31 @@ class KNearest {
         report_sorted(packet_, m);
       }
     }
+  }
+
+  // Leaves the neighbours in prefix m in `sorted` and `sorted_row`.
+  FNN_FUNCTION void sort(int m) const {
+    const auto sorted = packet_.sorted;
+    const auto sorted_row = packet_.sorted_row;
+    int filled[Lanes::kWidth] = {};
+    lower_bound(m, true);
+    discard(m);
+    each_candidate(m, [&](Bits distance, T row, auto within) {
+      const Bits step = Lanes::ones(within);
+      for (int lane = 0; lane < Lanes::kWidth; ++lane) {
+        Lanes::lanes(sorted[filled[lane]])[lane] = Lanes::lanes(distance)[lane];
+        Lanes::lanes(sorted_row[filled[lane]])[lane] = row;
+        filled[lane] += int(Lanes::lanes(step)[lane]);
+      }
+    });
+    const Bits absent = Selection<Lanes>::absent();
+    for (int lane = 0; lane < Lanes::kWidth; ++lane) {
+      for (int j = filled[lane]; j < k_; ++j) {
+        Lanes::lanes(sorted[j])[lane] = Lanes::lanes(absent)[lane];
+        Lanes::lanes(sorted_row[j])[lane] = infinity<T>();
+      }
+    }
+    sort_lanes<Lanes>(sorted, sorted_row, k_);
   }
 
  private:
@@ -140,6 +164,7 @@ class KNearest {
   }
 
   FNN_INLINE void count_unsorted(int m) const {
+    lower_bound(m, true);
     const V query = packet_.query[m + 1];
     Bits pairs{}, false_pairs{};
     each_candidate(m, [&](Bits distance, T row, auto within) {
@@ -150,29 +175,6 @@ class KNearest {
     });
     if (m == 0) add_count(packet_, 0, pairs);
     add_count(packet_, m + 1, false_pairs);
-  }
-
-  FNN_FUNCTION void sort(int m) const {
-    const auto sorted = packet_.sorted;
-    const auto sorted_row = packet_.sorted_row;
-    int filled[Lanes::kWidth] = {};
-    discard(m);
-    each_candidate(m, [&](Bits distance, T row, auto within) {
-      const Bits step = Lanes::ones(within);
-      for (int lane = 0; lane < Lanes::kWidth; ++lane) {
-        Lanes::lanes(sorted[filled[lane]])[lane] = Lanes::lanes(distance)[lane];
-        Lanes::lanes(sorted_row[filled[lane]])[lane] = row;
-        filled[lane] += int(Lanes::lanes(step)[lane]);
-      }
-    });
-    const Bits absent = Selection<Lanes>::absent();
-    for (int lane = 0; lane < Lanes::kWidth; ++lane) {
-      for (int j = filled[lane]; j < k_; ++j) {
-        Lanes::lanes(sorted[j])[lane] = Lanes::lanes(absent)[lane];
-        Lanes::lanes(sorted_row[j])[lane] = infinity<T>();
-      }
-    }
-    sort_lanes<Lanes>(sorted, sorted_row, k_);
   }
 
   const Packet<Lanes>& packet_;

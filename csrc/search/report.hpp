@@ -17,6 +17,18 @@ FNN_INLINE auto parts_next(const Packet<Lanes>& packet, int m, V before, V after
              : false_by_kennel(before, after, rtol_squared, packet.job.far[m]);
 }
 
+// What a unit adds to the distance to each lane's neighbour; nothing, where that is missing.
+template <class Lanes, class V>
+FNN_INLINE V squared_gap(const Packet<Lanes>& packet, V neighbor, int unit) {
+  const V row = neighbor < infinity<typename Lanes::Real>() ? neighbor : packet.row;
+  V theirs{};
+  for (int lane = 0; lane < Lanes::kWidth; ++lane) {
+    Lanes::lanes(theirs)[lane] = packet.job.at(int(Lanes::lanes(row)[lane]), unit);
+  }
+  const V gap = packet.query[unit] - theirs;
+  return gap * gap;
+}
+
 template <class Lanes>
 FNN_INLINE void add_count(const Packet<Lanes>& packet, int entry, typename Lanes::Bits count) {
   Lanes::add_total(packet.job.request.counts + entry,
@@ -66,13 +78,7 @@ FNN_FUNCTION void report_sorted(const Packet<Lanes>& packet, int m) {
     }
     if (!lifts) continue;
 
-    const V row = found ? packet.sorted_row[j] : packet.row;
-    V next{};
-    for (int lane = 0; lane < Lanes::kWidth; ++lane) {
-      Lanes::lanes(next)[lane] = job.at(int(Lanes::lanes(row)[lane]), m + 1);
-    }
-    const V gap = packet.query[m + 1] - next;
-    const V after = packet.lifted[j] = distance + gap * gap;
+    const V after = packet.lifted[j] = distance + squared_gap(packet, packet.sorted_row[j], m + 1);
     if (!by_rank) false_pairs += Lanes::ones(found & parts_next(packet, m, distance, after));
   }
   if (m == 0) add_count(packet, 0, pairs);

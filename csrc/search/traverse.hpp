@@ -56,10 +56,19 @@ FNN_INLINE void scan_leaf(const Packet<Lanes>& packet, Collector& collector, int
   collector.finish_leaf(depth);
 }
 
+// Infinite in the lanes whose Theiler window holds all of a node's rows, and zero in the others.
+template <class Lanes, class V = typename Lanes::Vector>
+FNN_INLINE V barred_by_time(const Packet<Lanes>& packet, int node) {
+  const double theiler = packet.job.request.theiler;
+  if (!packet.job.times || !packet.tree.fits_window(node, theiler)) return V{};
+  const Interval<double> period = packet.tree.periods[node];
+  const auto barred = Lanes::within(packet.time, period.low, theiler) &
+                      Lanes::within(packet.time, period.high, theiler);
+  return barred ? Lanes::splat(infinity<typename Lanes::Real>()) : V{};
+}
+
 struct Need {
-  int first;       // The first prefix that it may improve in this thread's lanes.
-  int depth;       // The units to read for every prefix that a node may improve; 0 if none.
-  uint32_t lanes;  // A bit for each of this thread's lanes that it may improve.
+  int depth;  // The units to read for every prefix that a node may improve; 0 if none.
 };
 
 template <class Lanes>
@@ -67,29 +76,19 @@ FNN_INLINE Need need_for(const Packet<Lanes>& packet, int node, int depth) {
   using V = typename Lanes::Vector;
   const auto* box = packet.tree.box(node);
   const V lowest_row = Lanes::splat(packet.tree.nodes[node].lowest_row);
-  V distance{};
-  const double theiler = packet.job.request.theiler;
-  if (packet.job.times && packet.tree.fits_window(node, theiler)) {
-    const Interval<double> period = packet.tree.periods[node];
-    const auto excluded = Lanes::within(packet.time, period.low, theiler) &
-                          Lanes::within(packet.time, period.high, theiler);
-    distance = excluded ? Lanes::splat(infinity<typename Lanes::Real>()) : distance;
-  }
+  V distance = barred_by_time(packet, node);
   const auto add_unit = [&](int m) {
     const V gap =
         gap_to<Lanes, V>(packet.query[m], Lanes::splat(box[m].low), Lanes::splat(box[m].high));
     distance += gap * gap;
   };
-  Need need{packet.prefixes.first, 0, 0};
+  int needed = 0;
   for (int m = 0; m < packet.prefixes.first; ++m) add_unit(m);
   for (int m = packet.prefixes.first; m < depth; ++m) {
     add_unit(m);
-    const uint32_t lanes = Lanes::which(Lanes::bits(distance) < packet.limit(m, lowest_row));
-    need.lanes |= lanes;
-    need.first += !need.lanes;
-    need.depth = lanes ? m + 1 : need.depth;
+    needed = Lanes::any(Lanes::bits(distance) < packet.limit(m, lowest_row)) ? m + 1 : needed;
   }
-  return {need.first, Lanes::packet_max(need.depth), need.lanes};
+  return {Lanes::packet_max(needed)};
 }
 
 // Which leaves a search takes when several split one packet: `part` of a power of two.
@@ -100,9 +99,10 @@ struct Share {
   FNN_INLINE bool has(int leaf) const { return (leaf & (parts - 1)) == part; }
 };
 
-// Calls scan(leaf, need) on the leaves that may matter, nearest first.
-template <class Lanes, class Scan>
-FNN_FUNCTION void traverse_tree(const Packet<Lanes>& packet, Share share, Scan scan) {
+// Walks the tree nearest first, down to subtrees at most `floor` high, and calls reach(node,
+// height, depth) on those. test(node, the parent's depth) gives a node's depth, or 0 to skip it.
+template <class Lanes, class Test, class Reach>
+FNN_INLINE void descend(const Packet<Lanes>& packet, int floor, Test test, Reach reach) {
   struct Visit {
     int node;
     int height;
@@ -121,29 +121,29 @@ FNN_FUNCTION void traverse_tree(const Packet<Lanes>& packet, Share share, Scan s
 
   while (top > 0) {
     const Visit visit = stack[--top];
-    const int leaf = visit.node - tree.first_leaf;
-    if (visit.height == 0 && visit.node != home && !share.has(leaf)) continue;
-    const Need need = need_for(packet, visit.node, visit.depth);
-    if (need.depth == 0) continue;
-    if (visit.height == 0) {
-      scan(leaf, need);
+    const int depth = test(visit.node, visit.depth);
+    if (depth == 0) continue;
+    if (visit.height <= floor) {
+      reach(visit.node, visit.height, depth);
       continue;
     }
     const auto node = tree.nodes[visit.node];
     const int side = Lanes::packet_max(Lanes::any(packet.query[node.split_unit] > node.split));
-    stack[top++] = {2 * visit.node + 1 - side, visit.height - 1, need.depth};
-    stack[top++] = {2 * visit.node + side, visit.height - 1, need.depth};
+    stack[top++] = {2 * visit.node + 1 - side, visit.height - 1, depth};
+    stack[top++] = {2 * visit.node + side, visit.height - 1, depth};
   }
 }
 
-// Brute force, from the home leaf round to it again.
-template <class Lanes, class Collector>
-FNN_FUNCTION void traverse_all(const Packet<Lanes>& packet, Collector& collector, Share share) {
-  const int leaves = packet.tree.leaves;
-  for (int step = share.part; step < leaves; step += share.parts) {
-    const int leaf = packet.home + step;
-    scan_leaf(packet, collector, leaf < leaves ? leaf : leaf - leaves, packet.prefixes.last);
-  }
+// Calls scan(leaf, need) on the leaves that may matter.
+template <class Lanes, class Scan>
+FNN_FUNCTION void traverse_tree(const Packet<Lanes>& packet, Share share, Scan scan) {
+  const int first_leaf = packet.tree.first_leaf;
+  const auto test = [&](int node, int depth) {
+    const int leaf = node - first_leaf;
+    const bool for_another = leaf >= 0 && leaf != packet.home && !share.has(leaf);
+    return for_another ? 0 : need_for(packet, node, depth).depth;
+  };
+  descend(packet, 0, test, [&](int node, int, int depth) { scan(node - first_leaf, Need{depth}); });
 }
 
 }  // namespace fnn

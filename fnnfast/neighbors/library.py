@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from .._checks import check_count, check_number
-from .arguments import MAX_ROWS
+from .arguments import MAX_K, MAX_ROWS
 from .backends import check_fits, choices
 from .conversions import as_array, as_clock, as_points, as_row_numbers, squared_limits
 from .scans import Scans
@@ -96,11 +96,11 @@ class Library:
 
         available = min(k, len(self)) if all(shape) else 0
         if available == k:
-            found: tuple[Any, Any] = self._search.nearest(k, widths, points, clock)
+            found = self._nearest(k, widths, points, clock)
         else:
             found = np.full(shape, np.inf, self._rows.dtype), np.full(shape, -1, np.int64)
             if available:
-                parts = self._search.nearest(available, widths, points, clock)
+                parts = self._nearest(available, widths, points, clock)
                 for whole, part in zip(found, parts, strict=True):
                     whole[..., :available] = as_array(part, "neighbours")
         squared, index = map(self._result, found)
@@ -131,16 +131,25 @@ class Library:
         first, second = map(self._result, pairs)
         return first, second
 
-    def _queries(self, queries: Any, times: Any) -> tuple[NDArray[Any] | None, NDArray[Any]]:
-        """Their points, or None for every row, and their times."""
+    def _nearest(self, k: int, widths: list[int], points: NDArray[Any], times: NDArray[Any]) -> Any:
+        leading = points is self._rows or points.base is self._rows
+        # On the CPU a tree for each prefix is quicker, unless most of the prefixes are wanted.
+        one_pass = self._search is not self._trees or len(set(widths)) > 2 + max(widths) / 2
+        if leading and one_pass and k < len(self) and k <= MAX_K:
+            return self._scans.join(k, widths, len(points))
+        return self._search.nearest(k, widths, points, times)
+
+    def _queries(self, queries: Any, times: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Their points and times. Leading rows are a view of the library's, and all else a copy."""
         given = None if queries is None else as_array(queries, "queries")
         if given is None or given.ndim == 1:
             if times is not None:
                 raise ValueError("times are for queries that are points; rows have their own")
             if given is None:
-                return None, self._times
+                return self._rows, self._times
             numbers = as_row_numbers(given, len(self))
-            return self._rows[numbers], self._times[numbers]
+            chosen = slice(len(numbers)) if (numbers == np.arange(len(numbers))).all() else numbers
+            return self._rows[chosen], self._times[chosen]
         points = as_points(given, "queries", like=self._rows)
         if times is None:
             return points, np.full(len(points), np.nan)

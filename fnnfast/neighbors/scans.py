@@ -1,6 +1,6 @@
-"""A library's searches on a GPU: the loss's kernel for a self-join, and plain torch for the rest.
+"""A library's searches on tensors: the loss's kernel for a self-join, and plain torch for the rest.
 
-It offers what `Trees` does, with the same results.
+It gives what `Trees` does, on any device.
 """
 
 import math
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from . import ops
-from .arguments import MAX_K
 from .fallback import accumulate_distances, chunks, smallest
 
 
@@ -24,15 +23,16 @@ class Scans:
         self.device, self.theiler = device, theiler
         self.rows, self.times = self._tensor(rows), self._tensor(times)
 
-    def nearest(
-        self, k: int, widths: Sequence[int], points: NDArray[Any] | None, times: NDArray[Any]
-    ) -> tuple[Tensor, Tensor]:
-        if points is None and k < len(self.rows) and k <= MAX_K:
-            used, chosen = self.rows[:, : max(widths)], [width - 1 for width in widths]
-            distances, indices = ops.neighbors(used, self.times, k, self.theiler, len(used))
-            return distances[chosen], indices[chosen]
+    def join(self, k: int, widths: Sequence[int], queries: int) -> tuple[Tensor, Tensor]:
+        """The neighbours of the leading rows, from one pass over all prefixes up to the widest."""
+        found = ops.neighbors(self.rows[:, : max(widths)], self.times, k, self.theiler, queries)
+        chosen = [width - 1 for width in widths]
+        return found if chosen == list(range(len(chosen))) else (found[0][chosen], found[1][chosen])
 
-        queries, clock = self.rows if points is None else self._tensor(points), self._tensor(times)
+    def nearest(
+        self, k: int, widths: Sequence[int], points: NDArray[Any], times: NDArray[Any]
+    ) -> tuple[Tensor, Tensor]:
+        queries, clock = self._tensor(points), self._tensor(times)
         distances = self.rows.new_empty((len(widths), len(queries), k))
         indices = torch.empty_like(distances, dtype=torch.int64)
         for part in chunks(self.rows, 0, len(queries)):

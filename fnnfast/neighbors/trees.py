@@ -20,21 +20,23 @@ CACHED_COPIES = 8  # The trees that are kept hold at most about this many copies
 class Trees:
     def __init__(self, rows: NDArray[Any], times: NDArray[np.float64], theiler: float) -> None:
         self.rows, self.times, self.theiler = rows, times, theiler
-        self._built: dict[int, Any] = {}
+        self._built: dict[tuple[int, bool], Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Trees, (self.rows, self.times, self.theiler)  # Compiled trees cannot be pickled.
 
     def nearest(
-        self, k: int, widths: Sequence[int], points: NDArray[Any] | None, times: NDArray[Any]
+        self, k: int, widths: Sequence[int], points: NDArray[Any], times: NDArray[Any]
     ) -> tuple[NDArray[Any], NDArray[np.int64]]:
         distances = np.empty((len(widths), len(times), k), self.rows.dtype)
         indices = np.empty(distances.shape, np.int64)
-        # Queries gain nothing from an order that is finer than the library's leaves.
-        grain = len(times) * LEAF_ROWS // (8 * len(self.rows))
         for i, width in enumerate(widths):
-            tree = self._tree(width)
-            queries = tree if points is None else _build(points, times, width, grain)
+            # As measured, brute force wins once it reads fewer bytes than this for each neighbour.
+            pruning_pays = len(self.rows) * (width + 2) * self.rows.itemsize > k * min(25 * k, 5000)
+            tree = self._tree(width, pruning_pays)
+            # Queries gain nothing from an order that is finer than the library's leaves.
+            grain = len(times) * LEAF_ROWS // (8 * len(self.rows))
+            queries = tree if points is self.rows else _build(points, times, width, grain)
             tree.nearest(queries, self.theiler, distances[i], indices[i], _hardware())
         return distances, indices
 
@@ -62,13 +64,16 @@ class Trees:
     def pairs_in_window(self) -> int:
         return _fnnfast.pairs_in_window(np.sort(self.times), self.theiler)
 
-    def _tree(self, width: int) -> Any:
-        tree = self._built.get(width)
+    def _tree(self, width: int, pruning_pays: bool = True) -> Any:
+        """A tree over the leading columns: in k-d order, or in the rows' own for brute force."""
+        forced = choices.get().pruning
+        spatial = pruning_pays if forced is None else forced
+        tree = self._built.get((width, spatial))
         if tree is None:
-            grain = len(self.rows) if choices.get().pruning is False else LEAF_ROWS
-            tree = _build(self.rows, self.times, width, grain)
-            if width == self.rows.shape[1] or sum(self._built) < CACHED_COPIES * self.rows.shape[1]:
-                self._built[width] = tree
+            tree = _build(self.rows, self.times, width, 1 if spatial else len(self.rows))
+            columns = self.rows.shape[1]
+            if width == columns or sum(w for w, _ in self._built) < CACHED_COPIES * columns:
+                self._built[width, spatial] = tree
         return tree
 
 

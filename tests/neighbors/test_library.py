@@ -36,20 +36,22 @@ def open_library(backend, rows, times, theiler):
 @given(
     case=libraries(),
     k=st.sampled_from([1, 2, 4, 9, 20, 50, 200, 400]),
-    mode=st.sampled_from(["all", "numbers", "points", "timed points"]),
+    mode=st.sampled_from(["all", "leading", "numbers", "points", "timed points"]),
 )
 def test_nearest_matches_the_oracle(backend, case, k, mode):
     rows, times, theiler, rng = case
     chosen = rng.integers(0, len(rows), rng.integers(1, 100))
-    prefixes = rng.integers(1, rows.shape[1] + 1, 2)
+    if mode == "leading":
+        chosen = np.arange(chosen[0] + 1)
+    prefixes = rng.integers(1, rows.shape[1] + 1, rng.choice([2, 20]))
     points, clock = (rows, times) if mode == "all" else (rows[chosen], times[chosen])
-    asked = {"numbers": (chosen,), "all": ()}.get(mode)
+    asked = {"all": (), "leading": (chosen,), "numbers": (chosen,)}.get(mode)
     if asked is None:
         points[::2] += rng.standard_normal(points[::2].shape).round(1)
         asked = points, clock = points, clock + 1 if mode == "timed points" else None
     with using(**backend.choices):
         found = open_library(backend, rows, times, theiler).nearest(k, *asked, prefixes=prefixes)
-    for i, width in enumerate(prefixes):
+    for width, i in zip(*np.unique(prefixes, return_index=True), strict=True):
         expected = oracle.nearest(rows[:, :width], times, theiler, k, points[:, :width], clock)
         assert_array_equal(found[0][i].cpu(), expected[0])
         assert_array_equal(found[1][i].cpu(), expected[1])
@@ -100,7 +102,8 @@ def test_more_pairs_than_32_bits_hold():
 
 def test_a_k_so_large_that_leaves_are_shared_out():
     rows = cloud("grid", 17_000, 2)
-    found = Library(rows).nearest(16_500, rows[:35])
+    with using(pruning=True):
+        found = Library(rows).nearest(16_500, rows[:35])
     assert_array_equal(found, oracle.nearest(rows, None, 0, 16_500, rows[:35], None))
 
 

@@ -63,6 +63,29 @@ def test_deep_trees_and_full_buffers_match_the_fallback(backend, kind, k, criter
     assert_array_equal(actual.cpu(), by_fallback(kind, 1301, 5, k, criterion))
 
 
+@every_kernel
+@pytest.mark.parametrize("kind", ["trained", "duplicates", "curve"])
+@pytest.mark.parametrize(("k", "theiler"), [(1, 0), (1, 500), (7, 500), (250, 3)])
+def test_lists_in_deep_trees_with_wide_windows(backend, kind, k, theiler):
+    z = cloud(kind, 700, 4, dtype=np.float64 if theiler == 3 else np.float32)
+    found = backend.call(prefix_neighbors, z, k, times=np.arange(700), theiler=theiler, queries=650)
+    for actual, expected in zip(found, by_oracle(kind, z.dtype, k, theiler), strict=True):
+        assert_array_equal(actual.cpu(), expected)
+
+
+@functools.cache
+def by_oracle(kind, dtype, k, theiler):
+    return oracle.neighbors(cloud(kind, 700, 4, dtype=dtype), k, np.arange(700), theiler, 650)
+
+
+@every_kernel
+def test_a_time_that_is_nan_is_in_no_window(backend):
+    z, times = cloud("curve", 200, 3), np.zeros(200)
+    times[77] = np.nan
+    index = backend.call(prefix_neighbors, z, 1, times=times, theiler=5)[1]
+    assert (index[:, times == 0] == 77).all()
+
+
 @every_backend
 @every_criterion
 @pytest.mark.parametrize(("units", "k"), [(50, 1), (50, 3), (256, 1), (256, 2)])

@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-KINDS = ("gaussian", "curve", "grid", "duplicates", "offset", "equal", "scales")
+KINDS = ("gaussian", "curve", "grid", "duplicates", "offset", "equal", "scales", "trained")
 
 
 def cloud(kind, rows, units, seed=0, dtype=np.float32):
@@ -12,6 +12,9 @@ def cloud(kind, rows, units, seed=0, dtype=np.float32):
     if kind == "curve":
         angles = rng.uniform(0, 60, (rows, 1)) * np.arange(1, units + 1) ** 0.5
         z = np.sin(angles) * np.where(np.arange(units) < 3, 1, 1e-3)
+    elif kind == "trained":  # The spare units change no neighbours, a few, or many.
+        z = z * np.where(np.arange(units) < 2, 1, 10.0 ** -rng.integers(3, 6, units))
+        z[::50, 2:] *= 5
     elif kind == "grid":
         z = z.round()
     elif kind == "duplicates":
