@@ -22,7 +22,6 @@ RHYTHMIC = 0.4  # the correlation from one cycle to the next
 # Widths are compared by variance / width**haste, since a fast swing recurs more often.
 HASTE, HASTE_WITHOUT_RHYTHM = 0.5, 1.0
 MOST_SWINGS = 3.5  # in one cycle
-CLOSE_REPEAT = 0.15  # A cycle of more swings must correlate this much better.
 LEAST_CYCLES = 6  # What fits fewer times into a recording is its baseline.
 HUM_CYCLES = 200  # the fewest in a recording
 
@@ -154,7 +153,7 @@ def _swing_interval(signal: _Signal, width: int, channel: int) -> float:
 
 
 def _repeat(signal: _Signal, interval: float) -> TimeScale:
-    """The shortest lag, of one or a few swings, at which the waveform repeats about its best."""
+    """The shortest lag, of one or a few swings, at which the waveform repeats, if it does."""
     at = signal.spread(interval / 12)
 
     def waveform(shift: int) -> Array:
@@ -165,11 +164,10 @@ def _repeat(signal: _Signal, interval: float) -> TimeScale:
     lags = np.unique(np.round(interval * np.arange(0.6, most, 0.04)).astype(np.int64))
     curve = np.array([_correlation(now, waveform(lag)) for lag in lags])
     peaks = 1 + np.flatnonzero((curve[1:-1] > curve[:-2]) & (curve[1:-1] >= curve[2:]))
-    if not len(peaks) or curve[peaks].max() <= RHYTHMIC:
-        return TimeScale(interval, float(np.interp(interval, lags, curve)))
-    enough = max(RHYTHMIC, curve[peaks].max() - CLOSE_REPEAT)
-    best = peaks[np.argmax(curve[peaks] > enough)]
-    return TimeScale(float(lags[best]), float(curve[best]))
+    repeats = peaks[curve[peaks] > RHYTHMIC]
+    if not len(repeats):
+        return TimeScale(interval, min(RHYTHMIC, float(np.interp(interval, lags, curve))))
+    return TimeScale(float(lags[repeats[0]]), float(curve[repeats[0]]))
 
 
 def _hum_period(trials: list[Array]) -> float | None:
