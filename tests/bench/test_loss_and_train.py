@@ -44,7 +44,7 @@ def test_the_loss_benchmark_writes_its_files(tmp_path, capsys):
         (k, criterion) for k in (1, 2) for criterion in ("kennel", "paper", "gilpin")
     ]
     assert files["--plot"].read_bytes().startswith(b"\x89PNG")
-    assert "fnnfast::" in files["--trace"].read_text()
+    assert "Backward" in files["--trace"].read_text()
 
 
 def test_a_peer_that_disagrees_stops_the_benchmark(monkeypatch):
