@@ -118,7 +118,7 @@ def test_a_long_trajectory_is_drawn_from_end_to_end():
 
 def test_the_colours_have_a_key(lorenz):
     (key,) = plots.attractor(lorenz.states, (2, 0)).child_axes
-    assert key.get_ylabel() == "$z_{3}$"
+    assert key.get_title() == "$z_{3}$"
     assert key.get_ylim() == pytest.approx(np.quantile(lorenz.states[:-1, 2], [0, 1]))
     assert not plots.attractor(lorenz.states, colorbar=False).child_axes
 

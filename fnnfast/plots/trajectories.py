@@ -85,7 +85,7 @@ def attractor(
     axes.set(**{f"{name}label": label for name, label in zip("xyz", labels, strict=False)})
     if colorbar:
         label = colorbar if isinstance(colorbar, str) else labels[0] if color is None else ""
-        _add_key(axes, drawn, label, beside=1.1 if solid else 1.03)
+        _add_key(axes, drawn, label, left=solid)
     return axes
 
 
@@ -97,10 +97,12 @@ def _stretches(rows: Indices, limit: int) -> Indices:
     return rows[(starts[:, None] + np.arange(limit // count)).ravel()]
 
 
-def _add_key(ax: Any, drawn: Any, label: str, beside: float) -> None:
+def _add_key(ax: Any, drawn: Any, label: str, left: bool) -> None:
     # As a child of the axes, so that it takes no room from a caller's other panels.
     drawn.autoscale_None()
     scale = ScalarMappable(drawn.norm, drawn.cmap)
-    key = ax.figure.colorbar(scale, cax=ax.inset_axes((beside, 0.25, 0.025, 0.5)), label=label)
+    place = ax.inset_axes((-0.03 if left else 1.04, 0.25, 0.025, 0.5))
+    key = ax.figure.colorbar(scale, cax=place, ticklocation="left" if left else "right")
+    place.set_title(label, fontsize="medium")
     key.outline.set_visible(False)
-    key.ax.tick_params(labelsize="small", length=2)
+    place.tick_params(labelsize="small", length=2)

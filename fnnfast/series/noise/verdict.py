@@ -133,7 +133,7 @@ def classify_pooled(
         gain, gains = best.gain, _surrogate_gains(best, n_surrogates, seed)
         p_value = _p_value(gain, gains, tried)
         nonlinear = gain >= MIN_GAIN and p_value <= SIGNIFICANT
-    found = f"{max(gain, 0):.0%} of the error of a linear forecast"
+    found = f"{max(gain, 0):.{int(gain < MIN_GAIN)}%} of the error of a linear forecast"
     compared = f"against up to {gains.max(initial=0):.0%} in its surrogates (p = {p_value:.2g})"
 
     verdict: Verdict
@@ -153,7 +153,8 @@ def classify_pooled(
         verdict, reason = "undecided", f"it turns {turns} times, and needs {MIN_TURNS} turns"
     else:
         verdict = "noise"
-        reason = f"it does not repeat, and nearest neighbours explain only {found}, {compared}"
+        short = f"where {MIN_GAIN:.0%} is needed" if gain < MIN_GAIN else compared
+        reason = f"it does not repeat, and nearest neighbours explain {found}, {short}"
     return Classification(
         verdict, p_value, gain, gains, best.octave.width if best else None, reason, trend
     )
