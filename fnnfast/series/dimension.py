@@ -4,14 +4,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from fnnfast._checks import check_count
-from fnnfast.neighbors import Library, false_by_kennel
+from fnnfast.neighbors import false_by_kennel, prefix_neighbors
 from fnnfast.series.delay import delay_of_pooled, warn_of_trend
 from fnnfast.series.noise import Classification, classify_pooled
 from fnnfast.series.pooling import pool, remove_trend
-from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
+from fnnfast.series.recording import Indices, Recording
 from fnnfast.series.theiler import choose_theiler
 from fnnfast.series.windows import MAX_WINDOW_VALUES
 
@@ -190,10 +191,10 @@ def _false_fractions(
 
 def _copies_ahead(recording: Recording, delay: int, most: int) -> Indices:
     """Count the delayed copies that follow each position with no gap; -1 at a gap."""
-    room = np.repeat(recording.lengths, recording.lengths) - 1 - recording.times % TRIAL_SPACING
+    room = np.repeat(recording.bounds[1:] - 1, recording.lengths) - np.arange(len(recording))
     copies = np.minimum(room // delay, most)
     gaps = np.flatnonzero(~recording.complete)
-    for copy in range(min(most, int(copies.max())) + 1):
+    for copy in range(copies.max() + 1 if len(gaps) else 0):
         blocked = gaps[gaps >= copy * delay] - copy * delay
         copies[blocked] = np.minimum(copies[blocked], copy - 1)
     return copies
@@ -205,16 +206,20 @@ def _neighbor_distances(
     """Per dimension and query: the neighbour's squared distance, and the next copy's part."""
     # The first rows are the queries, and ties go to the lower row, so both become random.
     starts = np.random.default_rng(0).permutation(starts)
-    queries = np.arange(min(len(starts), MAX_QUERIES))
+    queries, channels = min(len(starts), MAX_QUERIES), recording.channels
     samples = recording.samples.astype(np.float32)
     rows = samples.take(starts[:, None] + delay * np.arange(dimensions[-1]), axis=0)
-    library = Library(rows.reshape(len(starts), -1), recording.times[starts], theiler)
-    distances, nearest = library.nearest(
-        1, queries, prefixes=(dimensions * recording.channels).tolist()
+    # One pass serves every prefix, in half the time of a search for each.
+    found = prefix_neighbors(
+        torch.from_numpy(rows.reshape(len(starts), -1)),
+        times=torch.from_numpy(recording.times[starts]),
+        theiler=theiler,
+        queries=queries,
     )
+    distances, nearest = (part.numpy()[dimensions * channels - 1, :, 0] for part in found)
     following = delay * dimensions[:, None]
-    jumps = samples[starts[nearest[..., 0]] + following] - samples[starts[queries] + following]
-    return distances[..., 0], np.square(jumps).sum(axis=2)
+    theirs, own = (samples.take(at + following, 0) for at in (starts[nearest], starts[:queries]))
+    return distances, np.square(theirs - own).sum(axis=2)
 
 
 def _step(channel: NDArray[np.float64]) -> float:
