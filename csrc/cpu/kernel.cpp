@@ -52,7 +52,7 @@ bool find_nearest(const Packet<Lanes>& packet, const Stage<T>& stage, Scratch<La
                 stage.prefixes.last);
     }
   } else {
-    share = LaneSearch<Lanes>(packet, stage.live, scratch.loose_bounds).run(nearest);
+    share = LaneSearch<Lanes>(packet, stage.live, scratch.loose_bounds).run();
   }
   nearest.report();
   return share > 0.8;

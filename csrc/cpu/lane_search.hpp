@@ -26,11 +26,11 @@ class LaneSearch {
         first_(lesser(packet.prefixes.first, live - 1)) {}
 
   // Returns the share of brute force's work that the boxes left.
-  FNN_INLINE double run(Nearest<Lanes>& nearest) {
+  FNN_INLINE double run() {
     const Tree<T>& tree = packet_.tree;
     const int home = tree.first_leaf + packet_.home;
-    const auto test = [&](int node, int) { return int(needing<1>(node, node) != 0); };
-    scan_leaf(packet_, nearest, packet_.home, packet_.prefixes.last);
+    const auto test = [&](int node, int) { return int(needing<1>(node) != 0); };
+    improve_all(packet_.home);
     descend(packet_, kBunchHeight, test, [&](int node, int height, int) {
       if (node != home) scan_bunch(node, height);
     });
@@ -43,9 +43,9 @@ class LaneSearch {
 
   FNN_INLINE int bound_of(int m) const { return m + 1 < live_ ? m : packet_.prefixes.last - 1; }
 
-  // For each of `kNodes` nodes in a row, all under `ancestor`, the lanes that it may improve.
+  // For each of `kNodes` nodes in a row, a bit for each lane that it may improve.
   template <int kNodes>
-  FNN_INLINE uint64_t needing(int node, int ancestor) const {
+  FNN_INLINE uint64_t needing(int node) const {
     const Tree<T>& tree = packet_.tree;
     const Interval<T>* boxes = tree.box(node);
     V distance[kNodes] = {};
@@ -60,24 +60,25 @@ class LaneSearch {
         distance[i] += gap * gap;
       }
       if (m < first_) continue;
-      const Bits limit = packet_.limit(bound_of(m), tree.nodes[ancestor].lowest_row);
       FNN_UNROLL
-      for (int i = 0; i < kNodes; ++i) needed[i] |= Lanes::bits(distance[i]) < limit;
+      for (int i = 0; i < kNodes; ++i) {
+        const Bits limit = packet_.limit(bound_of(m), tree.nodes[node + i].lowest_row);
+        needed[i] |= Lanes::bits(distance[i]) < limit;
+      }
     }
     uint64_t lanes = 0;
     FNN_UNROLL
-    for (int i = 0; i < kNodes; ++i)
+    for (int i = 0; i < kNodes; ++i) {
       lanes |= uint64_t{Lanes::which(needed[i])} << i * Lanes::kWidth;
+    }
     return lanes;
   }
 
   FNN_INLINE void scan_bunch(int node, int height) {
     const int first = node << height;
-    uint64_t wanted = height == 0   ? needing<1>(first, node)
-                      : height == 1 ? needing<2>(first, node)
-                                    : 0;
+    uint64_t wanted = height == 0 ? needing<1>(first) : height == 1 ? needing<2>(first) : 0;
     for (int i = 0; height > 1 && i < 1 << height; i += 4) {
-      wanted |= needing<4>(first + i, node) << i * Lanes::kWidth;
+      wanted |= needing<4>(first + i) << i * Lanes::kWidth;
     }
     scans_ += __builtin_popcountll(wanted);
     if (!wanted) return;
@@ -88,9 +89,15 @@ class LaneSearch {
       const unsigned bit = __builtin_ctzll(wanted);
       passed |= uint64_t{may_improve(first_leaf + bit / Lanes::kWidth, bit % Lanes::kWidth)} << bit;
     }
-    for (; passed; passed &= passed - 1) {
-      const unsigned bit = __builtin_ctzll(passed);
-      improve(first_leaf + bit / Lanes::kWidth, bit % Lanes::kWidth);
+    while (passed) {
+      const int i = __builtin_ctzll(passed) / Lanes::kWidth;
+      const Slots lanes = passed >> i * Lanes::kWidth & first_slots(Lanes::kWidth);
+      passed ^= uint64_t{lanes} << i * Lanes::kWidth;
+      if (4 * __builtin_popcount(lanes) < 3 * Lanes::kWidth) {
+        for_each_slot(lanes, [&](int lane) { improve(first_leaf + i, lane); });
+      } else if (needing<1>(first + i)) {  // Earlier leaves may have settled it.
+        improve_all(first_leaf + i);
+      }
     }
   }
 
@@ -115,6 +122,11 @@ class LaneSearch {
       near |= distances.least() <= loose_[m][lane];
     }
     return Lanes::any(near);
+  }
+
+  __attribute__((noinline)) void improve_all(int leaf) const {
+    Nearest<Lanes> nearest(packet_);
+    scan_leaf(packet_, nearest, leaf, packet_.prefixes.last);
   }
 
   FNN_INLINE void improve(int leaf, int lane) const {

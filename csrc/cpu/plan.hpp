@@ -58,10 +58,10 @@ inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
                                  : compares_ranks(request)           ? 40
                                  : request.k == 1                    ? 10
                                                                      : 4;
-  constexpr int kMostTrees = 5;
+  constexpr int kMostTrees = 8;
   const int steps = step_count(batch, request);
   const double leaves = std::max(1.0, double(batch.rows) / std::max(kLeafRows, request.k));
-  // With about as many units as levels, a tree prunes too little to be worth its own pass.
+  // A tree that splits on about as many units as it has levels is not worth a pass of its own.
   const double levels = std::log2(leaves) - (request.k > 1 ? 2 : 0);
   const auto deviation = [&](int unit) { return std::sqrt(moments[unit].spread(batch.rows)); };
 
@@ -75,7 +75,8 @@ inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
     for (int unit = runs.back().first + 1; unit <= step && edge > 0; ++unit) {
       overlap *= std::max(1.0, deviation(unit) / edge);
     }
-    if (overlap > largest_overlap && step < levels) runs.push_back({step, step});
+    const auto split_on = std::ranges::count_if(descending, [&](double d) { return d > edge; });
+    if (overlap > largest_overlap && split_on < levels + 1) runs.push_back({step, step});
     ++runs.back().last;
     if (step == 32) break;  // Later units cannot all be split on anyway.
   }

@@ -1,5 +1,5 @@
 // The search in this folder is written once, for a packet of queries that move in step. `Lanes`
-// says what a packet is: a SIMD vector on the CPU (cpu/lanes.hpp) or a warp (cuda/lanes.cuh).
+// says what a packet is: a SIMD vector on the CPU (cpu/lanes.hpp) or a warp (cuda/trees/lanes.cuh).
 //
 // Each instruction set compiles these headers again. So a function here either takes `Lanes`,
 // which has internal linkage, or is always inlined, and none calls a std template: the linker
