@@ -4,6 +4,7 @@ Either comes as `Windows`, whose ``rows()`` are the states and whose ``ends`` ar
 in the series, of the samples that they describe.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,11 @@ from fnnfast._checks import check_count
 from fnnfast.series import choose_delay, estimate_dimension
 from fnnfast.series.checks import Series, as_columns, is_trial_list
 from fnnfast.series.recording import Recording
-from fnnfast.series.windows import MAX_WINDOW_VALUES, Taps, Windows
+from fnnfast.series.windows import Taps, Windows
 
 FALSE_SHARE = 0.02  # Noise leaves a floor of false neighbours; this much above it will do.
-FADING_TAPS, FADE = 16, 3.5  # The oldest tap of a fading window weighs exp(-FADE).
-COMPONENTS = 8
+FADING_TAPS, FADE = 24, 4.0  # The oldest tap of a fading window weighs exp(-FADE).
+COMPONENTS = 10
 USABLE_SHARE = 0.4  # Gaps and short trials shorten a window until this share of them is whole.
 COVARIANCE_ROWS = 10_000
 
@@ -89,8 +90,10 @@ def fading_states(recording: Recording, span: float) -> Windows:
     Older samples weigh less: they average out noise and undo folds, but chaos has made them a
     wild function of the present state.
     """
-    lag = max(1, round(span / FADING_TAPS))
-    count = max(1, min(round(span / lag), MAX_WINDOW_VALUES // recording.channels))
+    if recording.channels > COMPONENTS:
+        recording = principal_states(as_states(recording)).recording
+    lag = math.ceil(span / FADING_TAPS)
+    count = max(1, round(span / lag))
     windows = Windows(recording, Taps.even(count, lag, width=lag))
     while count > 2 and len(windows) < USABLE_SHARE * recording.complete.sum():
         count = count * 3 // 4

@@ -16,7 +16,7 @@ def divergence(curve: Any, ax: Axes | None) -> Axes:
         times, values = curve.times[inside], curve.values[inside]
         line = np.nanmean(values - curve.slope * times) + curve.slope * times
         ax.plot(times, line, color=ORANGE, linewidth=2, label=f"slope {curve.slope:.3g}")
-    ax.legend(frameon=False, loc="lower right")
+    ax.legend(frameon=False, fontsize="small")
     return ax
 
 
@@ -33,13 +33,18 @@ def exponent(result: Any, ax: Axes | None) -> Axes:
     # The lines go through the curve where it has climbed half of the way.
     heights = np.nan_to_num(curve.values, nan=-np.inf)
     middle = np.argmax(heights >= (np.nanmin(curve.values) + heights.max()) / 2)
+    offsets = curve.times - curve.times[middle]
+    climb = np.ptp(ax.get_ylim()) / 2
+    ends = np.array([offsets[0], offsets[-1]]) * result.interval[1]
+    offsets = np.insert(ends.clip(-climb, climb) / (result.interval[1] or 1), 1, 0)
+    times = curve.times[middle] + offsets
     low, best, high = (
-        curve.values[middle] + slope * (curve.times - curve.times[middle])
+        curve.values[middle] + slope * offsets
         for slope in (result.interval[0], result.exponent, result.interval[1])
     )
-    ax.plot(curve.times, best, color=ORANGE, label=f"exponent {result.exponent:.3g}")
-    ax.fill_between(curve.times, low, high, color=ORANGE, alpha=0.2, linewidth=0)
-    ax.legend(frameon=False, loc="lower right")
+    ax.plot(times, best, color=ORANGE, label=f"exponent {result.exponent:.3g}")
+    ax.fill_between(times, low, high, color=ORANGE, alpha=0.2, linewidth=0, label="its interval")
+    ax.legend(frameon=False, fontsize="small")
     return ax
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fnnfast.dynamics.exponents.curves import Divergence, check_dt, sketch_divergence
-from fnnfast.dynamics.exponents.tangents import growth_rates
+from fnnfast.dynamics.exponents.tangents import Growth, Orbit, curved_maps, flat_maps
 from fnnfast.dynamics.reconstruction import fading_states, given_states, principal_states
 from fnnfast.series import Classification, classify
 from fnnfast.series.checks import Series
@@ -18,15 +18,21 @@ from fnnfast.series.windows import Windows
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-WINDOW_CYCLES = (2.0, 3.25)
-STEPS_PER_CYCLE = 8
-MIN_CYCLES, MIN_STATES = 25, 200
+WINDOW_CYCLES = (1.75, 2.5, 3.5)
+STEPS_PER_CYCLE = 12
+NEIGHBORS = (17, 26)  # Fewer follow the noise, and more blur the folds.
+# Maps that are fitted to noise stretch too. Such growth vanishes in wide neighbourhoods.
+WIDE, VANISHES = 64, 0.25
+MIN_CYCLES, MIN_STATES = 20, 200
+RESTING, MAX_RESTING = 1e-4, 0.2  # a step, as a share of the states' size, and a share of the steps
 
-# The interval's half-width adds three errors in quadrature. These weights were set on the
+# The interval's half-width adds four errors in quadrature. These weights were set on the
 # tuning flows of `python -m bench lyapunov`.
 BATCHES, PER_STANDARD_ERROR = 16, 2.0  # the finite length of the orbit
 PER_SPREAD = 2.0  # the choice of window and of neighbourhood
-SHARED_BIAS = 0.1  # what all the estimates get wrong alike, as a share of the exponent
+# What all the estimates get wrong alike, as a share of the exponent: at best, and from noise,
+# which shows in how far the local maps miss.
+LEAST_BIAS, BIAS_PER_MISS = 0.07, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +46,8 @@ class Lyapunov:
     interval : (float, float) or None
         Holds the true exponent for over 80% of the benchmark's flows.
     estimates : ndarray
-        The separate estimates, of which `exponent` is the median.
+        One for each reconstruction and size of neighbourhood. `exponent` is their median, unless
+        the growth vanishes in wide neighbourhoods, or the series is periodic.
     curve : Divergence or None
         Rosenstein's curve on the same states, as an independent check. It has no slope.
     classification : Classification
@@ -88,8 +95,8 @@ def lyapunov(
 ) -> Lyapunov:
     """Estimate the largest Lyapunov exponent: λ = lim (1/t) log ‖J(t) ⋯ J(1)‖.
 
-    Each Jacobian J is fitted to a state's neighbours, over an eighth of a cycle. The result is the
-    median over two reconstructions and two sizes of neighbourhood.
+    Each Jacobian J is fitted to a state's neighbours, over a twelfth of a cycle. The result is the
+    median over three reconstructions and two sizes of neighbourhood.
 
     Parameters
     ----------
@@ -136,19 +143,25 @@ def lyapunov(
         views = [(own, step), (own, 2 * step)]
     if shortage := _shortage(views, cycle):
         return without_exponent(shortage)
+    views = [(_moving(states, step), step) for states, step in views]
+    resting = 1 - len(views[0][0]) / views[0][0].recording.complete.sum()
+    if resting > MAX_RESTING or _shortage(views, cycle):
+        return without_exponent(f"the series stands still for {resting:.0%} of the time")
 
-    rates = [rate for states, step in views for rate in growth_rates(states, step, cycle)]
-    estimates = np.array([rate.mean() for rate in rates])
+    checked = len(views) // 2
+    narrow = []
+    for i, view in enumerate(views):
+        orbit = Orbit(*view, cycle, WIDE if i == checked else max(NEIGHBORS), i / len(views))
+        narrow += [orbit.growth(count, curved_maps) for count in NEIGHBORS]
+        if i == checked:
+            wide = float(orbit.growth(WIDE, flat_maps).rates.mean())
+    estimates = np.array([each.rates.mean() for each in narrow])
     exponent = float(np.median(estimates))
-    margin = math.hypot(
-        PER_STANDARD_ERROR * float(np.median([_standard_error(rate) for rate in rates])),
-        PER_SPREAD * estimates.std(ddof=1),
-        SHARED_BIAS * exponent,
-    )
-    low, high = exponent - margin, exponent + margin
-    if exponent <= 0 or classification.verdict == "periodic":
-        # Noise in the states pulls the estimate down, but a shift along a flow never decays.
-        exponent, low, high = max(exponent, 0.0), min(low, 0.0), max(high, margin)
+    margin = _margin(narrow, estimates)
+    low, high = min(exponent - margin, wide), max(exponent, 0) + margin
+    if exponent <= 0 or wide < VANISHES * exponent or classification.verdict == "periodic":
+        # Noise can pull an estimate below zero, but a shift along a flow never decays.
+        exponent, low = max(min(exponent, wide), 0.0), min(low, 0.0)
     curve = sketch_divergence(views[0][0], cycle, dt)
     return Lyapunov(
         exponent / dt, (low / dt, high / dt), estimates / dt, curve, classification, "", dt
@@ -168,6 +181,24 @@ def _shortage(views: list[tuple[Windows, int]], cycle: float) -> str:
     return (
         f"the series is too short between its gaps or trials: {usable} of its states can be "
         f"followed, and {needed} are needed, as from {in_a_row} samples in a row"
+    )
+
+
+def _moving(states: Windows, step: int) -> Windows:
+    """Leave out the states that stand still: what ends such a rest is not in them."""
+    rows, later = states.rows(), states.find(step)
+    moves = rows - rows[later]
+    least = RESTING**2 * states.spread(2000).rows().var(axis=0).sum()
+    return states.select((later < 0) | (np.einsum("ij,ij->i", moves, moves) > least))
+
+
+def _margin(growths: list[Growth], estimates: Series) -> float:
+    size = float(np.median(estimates))
+    return math.hypot(
+        PER_STANDARD_ERROR * float(np.median([_standard_error(each.rates) for each in growths])),
+        PER_SPREAD * estimates.std(ddof=1),
+        LEAST_BIAS * size,
+        BIAS_PER_MISS * float(np.median([each.miss for each in growths])) * size,
     )
 
 

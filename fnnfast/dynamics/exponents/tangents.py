@@ -3,6 +3,9 @@
 Sano and Sawada, Phys. Rev. Lett. 55, 1082 (1985); Eckmann et al., Phys. Rev. A 34, 4971 (1986).
 """
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from fnnfast.neighbors import Library
@@ -10,52 +13,77 @@ from fnnfast.series.checks import Series
 from fnnfast.series.recording import Indices
 from fnnfast.series.windows import Windows, spread_rows
 
-NEIGHBORS = (18, 28)  # Fewer follow the noise, and more blur the folds; both give an estimate.
 # Prior variances of the terms of a local map, beside 1 for the linear ones, at unit radius.
-CONSTANT, QUADRATIC, MISFIT = 10.0, 2e-3, 2e-5
+CONSTANT, QUADRATIC, MISFIT = 10.0, 8e-4, 5e-6
+FLAT_MISFIT = 5e-5
 ROUNDING = 1e-6  # of the states' size
 
 LIBRARY_PER_CYCLE = 48  # In a denser one, all neighbours would come from one pass of the orbit.
 MAX_LIBRARY = 20_000
-STRETCH, MAX_STRETCHES = 500, 6  # The orbit is followed for this many steps, this many times.
+STRETCH, MAX_STRETCHES = 250, 10  # The orbit is followed for this many steps, this many times.
 DOUBLINGS = 9  # A perturbation has 2**9 steps to find the direction that grows fastest.
 
 
-def growth_rates(states: Windows, step: int, cycle: float) -> Series:
-    """Return the log growth per sample at each step of the orbit, a row for each of `NEIGHBORS`."""
-    rows, times, later = states.rows(), states.times, states.find(step)
-    followed = np.flatnonzero(later >= 0)
-    orbit = _stretches(followed[states.sample[followed] % step == 0])
-    size = min(MAX_LIBRARY, int(LIBRARY_PER_CYCLE * len(followed) / cycle))
-    known = followed[spread_rows(len(followed), size)]
-
-    library = Library(rows[known].astype(np.float32), times[known], theiler=cycle)
-    neighbors = known[library.nearest(max(NEIGHBORS), rows[orbit], times[orbit])[1]]
-    before = rows.take(neighbors, axis=0) - rows[orbit, None]
-    after = rows.take(later[neighbors], axis=0) - rows[later[orbit], None]
-
-    previous = _previous(orbit, later[orbit], rows, times, cycle)
-    rounding = ROUNDING * np.sqrt(rows[known].var(axis=0).sum())
-    maps = (jacobians(before[:, :k], after[:, :k], rounding) for k in NEIGHBORS)
-    return np.array([log_stretches(each, previous) for each in maps]) / step
+class Growth(NamedTuple):
+    rates: Series  # the log growth per sample, at each step of the orbit
+    miss: float  # the usual error of a map's forecast, over the radius of its neighbourhood
 
 
-def jacobians(before: Series, after: Series, rounding: float = 0.0) -> Series:
-    """Fit ``after ≈ c + before @ J + quadratic terms`` to each set of neighbours, and return J.
+class Orbit:
+    """States ``step`` samples apart, each with ``count`` neighbours from other cycles.
 
-    Both are (states, neighbours, columns). The quadratic terms take up the attractor's
-    curvature, which a linear fit reads as growth. It is a ridge regression in its kernel form.
+    Of a long series it takes evenly spread stretches, which a ``phase`` from 0 to 1 shifts.
     """
-    count, columns = before.shape[1:]
-    radius = np.sqrt(np.einsum("ski,ski->s", before, before) / count)[:, None, None]
-    scale = np.where(radius > rounding, radius, 1)
-    offsets = before / scale
-    transposed = np.ascontiguousarray(offsets.mT)
-    products = offsets @ transposed
+
+    def __init__(self, states: Windows, step: int, cycle: float, count: int, phase: float) -> None:
+        rows, times, later = states.rows(), states.times, states.find(step)
+        followed = np.flatnonzero(later >= 0)
+        orbit = _stretches(followed[states.sample[followed] % step == 0], phase)
+        size = min(MAX_LIBRARY, int(LIBRARY_PER_CYCLE * len(followed) / cycle))
+        known = followed[spread_rows(len(followed), size)]
+
+        library = Library(rows[known].astype(np.float32), times[known], theiler=cycle)
+        neighbors = known[library.nearest(count, rows[orbit], times[orbit])[1]]
+        self.before = rows.take(neighbors, axis=0) - rows[orbit, None]
+        self.after = rows.take(later[neighbors], axis=0) - rows[later[orbit], None]
+        self.previous = _previous(orbit, later[orbit], rows, times, cycle)
+        self.step, self.rounding = step, ROUNDING * np.sqrt(rows[known].var(axis=0).sum())
+
+    def growth(self, count: int, fit: Callable[[Series, Series], tuple[Series, Series]]) -> Growth:
+        """Carry a perturbation through the maps that ``fit`` makes of ``count`` neighbours."""
+        before, after = self.before[:, :count], self.after[:, :count]
+        radius = _norms(before) / np.sqrt(count)
+        alike = radius <= self.rounding
+        scale = np.where(alike, 1, radius)[:, None, None]
+        maps, offsets = fit(before / scale, after / scale)
+        maps[alike] = np.eye(maps.shape[-1])  # Equal neighbours show neither growth nor decay.
+        miss = float(np.median(np.linalg.norm(offsets, axis=1)))
+        return Growth(log_stretches(maps, self.previous) / self.step, miss)
+
+
+def curved_maps(before: Series, after: Series) -> tuple[Series, Series]:
+    """Fit ``after ≈ c + before @ J + quadratic terms`` to each set of neighbours; return J and c.
+
+    Both are (states, neighbours, columns), measured from a state and from its image. The quadratic
+    terms take up the attractor's curvature, which a linear fit reads as growth. It is a ridge
+    regression in its kernel form.
+    """
+    count, transposed = before.shape[1], np.ascontiguousarray(before.mT)
+    products = before @ transposed
     kernel = products * (1 + QUADRATIC * products) + (CONSTANT + MISFIT * count * np.eye(count))
-    fitted = transposed @ np.linalg.solve(kernel, after) / scale
-    # Neighbours that coincide show neither growth nor decay.
-    return np.where(radius > rounding, fitted, np.eye(columns))
+    weights = np.linalg.solve(kernel, after)
+    return transposed @ weights, CONSTANT * np.ones(count) @ weights
+
+
+def flat_maps(before: Series, after: Series) -> tuple[Series, Series]:
+    """As `curved_maps` without the quadratic terms. On many neighbours it cannot follow noise."""
+    count, columns = before.shape[1:]
+    mean = np.full((1, count), 1 / count)
+    center = mean @ before
+    transposed = (before - center).mT
+    ridge = FLAT_MISFIT * count * np.eye(columns)
+    maps = np.linalg.solve(transposed @ before + ridge, transposed @ after)
+    return maps, (mean @ after - center @ maps)[:, 0]
 
 
 def log_stretches(maps: Series, previous: Indices) -> Series:
@@ -68,9 +96,9 @@ def log_stretches(maps: Series, previous: Indices) -> Series:
     return np.log(np.maximum(_norms(handed @ maps), ROUNDING))
 
 
-def _stretches(orbit: Indices) -> Indices:
-    stretch = np.arange(len(orbit)) // STRETCH
-    return orbit[np.isin(stretch, spread_rows(stretch[-1] + 1, MAX_STRETCHES))]
+def _stretches(orbit: Indices, phase: float) -> Indices:
+    spacing = max(STRETCH, len(orbit) / MAX_STRETCHES)
+    return orbit[(np.arange(len(orbit)) + phase * spacing) % spacing < STRETCH]
 
 
 def _previous(
