@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fnnfast.dynamics.exponents.curves import Divergence, check_dt, sketch_divergence
-from fnnfast.dynamics.exponents.tangents import Growth, Orbit, curved_maps, flat_maps
+from fnnfast.dynamics.exponents.ensemble import estimate, longest_step
 from fnnfast.dynamics.reconstruction import fading_states, given_states, principal_states
 from fnnfast.series import Classification, classify
 from fnnfast.series.checks import Series
@@ -19,20 +19,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 WINDOW_CYCLES = (1.75, 2.5, 3.5)
-STEPS_PER_CYCLE = 12
-NEIGHBORS = (17, 26)  # Fewer follow the noise, and more blur the folds.
-# Maps that are fitted to noise stretch too. Such growth vanishes in wide neighbourhoods.
-WIDE, VANISHES = 64, 0.25
 MIN_CYCLES, MIN_STATES = 20, 200
-RESTING, MAX_RESTING = 1e-4, 0.2  # a step, as a share of the states' size, and a share of the steps
-
-# The interval's half-width adds four errors in quadrature. These weights were set on the
-# tuning flows of `python -m bench lyapunov`.
-BATCHES, PER_STANDARD_ERROR = 16, 2.0  # the finite length of the orbit
-PER_SPREAD = 2.0  # the choice of window and of neighbourhood
-# What all the estimates get wrong alike, as a share of the exponent: at best, and from noise,
-# which shows in how far the local maps miss.
-LEAST_BIAS, BIAS_PER_MISS = 0.07, 0.7
+RESTING = 1e-4  # the longest move of a state at rest, as a share of the states' size
+MAX_RESTING = 0.2  # of the time
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +84,8 @@ def lyapunov(
 ) -> Lyapunov:
     """Estimate the largest Lyapunov exponent: λ = lim (1/t) log ‖J(t) ⋯ J(1)‖.
 
-    Each Jacobian J is fitted to a state's neighbours, over a twelfth of a cycle. The result is the
-    median over three reconstructions and two sizes of neighbourhood.
+    Each Jacobian J is fitted to a state's neighbours, over a fraction of a cycle. The result is
+    the median over three reconstructions and two sizes of neighbourhood.
 
     Parameters
     ----------
@@ -135,46 +124,32 @@ def lyapunov(
     if not classification.has_dynamics:
         return without_exponent(f"t{str(classification)[1:-1]}")
     cycle = estimate_scale(recording).cycle
-    step = max(1, round(cycle / STEPS_PER_CYCLE))
     if given is None:
-        views = [(fading_states(recording, cycles * cycle), step) for cycles in WINDOW_CYCLES]
+        views = [fading_states(recording, cycles * cycle) for cycles in WINDOW_CYCLES]
     else:
-        own = principal_states(given)
-        views = [(own, step), (own, 2 * step)]
+        views = [principal_states(given)]
     if shortage := _shortage(views, cycle):
         return without_exponent(shortage)
-    views = [(_moving(states, step), step) for states, step in views]
-    resting = 1 - len(views[0][0]) / views[0][0].recording.complete.sum()
+    count = len(views[0])
+    views = [_moving(states, longest_step(cycle)) for states in views]
+    resting = 1 - len(views[0]) / count
     if resting > MAX_RESTING or _shortage(views, cycle):
         return without_exponent(f"the series stands still for {resting:.0%} of the time")
 
-    checked = len(views) // 2
-    narrow = []
-    for i, view in enumerate(views):
-        orbit = Orbit(*view, cycle, WIDE if i == checked else max(NEIGHBORS), i / len(views))
-        narrow += [orbit.growth(count, curved_maps) for count in NEIGHBORS]
-        if i == checked:
-            wide = float(orbit.growth(WIDE, flat_maps).rates.mean())
-    estimates = np.array([each.rates.mean() for each in narrow])
-    exponent = float(np.median(estimates))
-    margin = _margin(narrow, estimates)
-    low, high = min(exponent - margin, wide), max(exponent, 0) + margin
-    if exponent <= 0 or wide < VANISHES * exponent or classification.verdict == "periodic":
-        # Noise can pull an estimate below zero, but a shift along a flow never decays.
-        exponent, low = max(min(exponent, wide), 0.0), min(low, 0.0)
-    curve = sketch_divergence(views[0][0], cycle, dt)
+    exponent, low, high, members = estimate(views, cycle, classification.verdict == "periodic")
+    curve = sketch_divergence(views[len(views) // 2], cycle, dt)
     return Lyapunov(
-        exponent / dt, (low / dt, high / dt), estimates / dt, curve, classification, "", dt
+        exponent / dt, (low / dt, high / dt), members / dt, curve, classification, "", dt
     )
 
 
-def _shortage(views: list[tuple[Windows, int]], cycle: float) -> str:
+def _shortage(views: list[Windows], cycle: float) -> str:
     """Say how the series falls short of the length needed, if it does."""
-    usable = min(len(states.followed(step)) for states, step in views)
+    usable = min(len(states.followed(longest_step(cycle))) for states in views)
     needed = max(MIN_STATES, math.ceil(MIN_CYCLES * cycle))
     if usable >= needed:
         return ""
-    recording = views[0][0].recording
+    recording = views[0].recording
     in_a_row = needed + math.ceil((max(WINDOW_CYCLES) + 1) * cycle) + 2
     if recording.lengths.max() < in_a_row and not recording.is_list:
         return f"the series is too short: it has {len(recording)} samples, and needs {in_a_row}"
@@ -190,18 +165,3 @@ def _moving(states: Windows, step: int) -> Windows:
     moves = rows - rows[later]
     least = RESTING**2 * states.spread(2000).rows().var(axis=0).sum()
     return states.select((later < 0) | (np.einsum("ij,ij->i", moves, moves) > least))
-
-
-def _margin(growths: list[Growth], estimates: Series) -> float:
-    size = float(np.median(estimates))
-    return math.hypot(
-        PER_STANDARD_ERROR * float(np.median([_standard_error(each.rates) for each in growths])),
-        PER_SPREAD * estimates.std(ddof=1),
-        LEAST_BIAS * size,
-        BIAS_PER_MISS * float(np.median([each.miss for each in growths])) * size,
-    )
-
-
-def _standard_error(rates: Series) -> float:
-    means = [batch.mean() for batch in np.array_split(rates, BATCHES)]
-    return float(np.std(means, ddof=1) / BATCHES**0.5)

@@ -1,0 +1,79 @@
+"""Several estimates of the largest exponent, and the interval that they imply.
+
+The constants were set on the tuning flows of `python -m bench lyapunov`.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fnnfast.dynamics.exponents.tangents import Growth, Orbit, curved_maps, flat_maps
+from fnnfast.series.checks import Series
+from fnnfast.series.windows import Windows
+
+NEIGHBORS = (18, 26)  # Fewer follow the noise, and more blur the folds.
+# Short steps follow sharp stretching best, but each one adds noise.
+STEPS_PER_CYCLE, CLEAN_STEPS_PER_CYCLE, CLEAN_MISS = 6, 12, 0.06
+# Maps that are fitted to noise stretch too. Such growth vanishes in wide neighbourhoods.
+WIDE, VANISHES = 64, 0.25
+
+# The interval's half-width adds four errors in quadrature.
+BATCHES, PER_STANDARD_ERROR = 16, 2.0  # the finite length of the orbit
+PER_SPREAD = 2.0  # the choice of window and of neighbourhood
+# What all the estimates get wrong alike, as a share of the exponent: at best, and from noise,
+# which shows in how far the maps miss.
+LEAST_BIAS, BIAS_PER_MISS = 0.07, 0.7
+
+
+class Estimate(NamedTuple):
+    """Each is per sample."""
+
+    exponent: float
+    low: float
+    high: float
+    members: Series
+
+
+def longest_step(cycle: float) -> int:
+    return max(1, round(cycle / STEPS_PER_CYCLE))
+
+
+def estimate(views: list[Windows], cycle: float, periodic: bool) -> Estimate:
+    """Take the median over reconstructions of one series, and over sizes of neighbourhood."""
+    step, middle = longest_step(cycle), len(views) // 2
+    pilot = Orbit(views[middle], step, cycle, WIDE, middle / len(views))
+    wide = float(pilot.growth(WIDE, flat_maps).rates.mean())
+    tried = [pilot.growth(count, curved_maps) for count in NEIGHBORS]
+    if tried[0].miss < CLEAN_MISS:
+        step = max(1, round(cycle / CLEAN_STEPS_PER_CYCLE))
+
+    growths = []
+    for i, states in enumerate(views):
+        if (i, step) == (middle, pilot.step):
+            growths += tried
+        else:
+            orbit = Orbit(states, step, cycle, max(NEIGHBORS), i / len(views))
+            growths += [orbit.growth(count, curved_maps) for count in NEIGHBORS]
+    members = np.array([each.rates.mean() for each in growths])
+    exponent, margin = float(np.median(members)), _margin(growths, members)
+    low, high = min(exponent - margin, wide), max(exponent, 0.0) + margin
+    if periodic or exponent <= 0 or wide < VANISHES * exponent:
+        # Noise can pull an estimate below zero, but a shift along a flow never decays.
+        exponent, low = max(0.0, min(exponent, wide)), min(0.0, low)
+    return Estimate(exponent, low, high, members)
+
+
+def _margin(growths: list[Growth], members: Series) -> float:
+    size = float(np.median(members))
+    return math.hypot(
+        PER_STANDARD_ERROR * float(np.median([_standard_error(each.rates) for each in growths])),
+        PER_SPREAD * members.std(ddof=1),
+        LEAST_BIAS * size,
+        BIAS_PER_MISS * float(np.median([each.miss for each in growths])) * size,
+    )
+
+
+def _standard_error(rates: Series) -> float:
+    means = [batch.mean() for batch in np.array_split(rates, BATCHES)]
+    return float(np.std(means, ddof=1) / BATCHES**0.5)
