@@ -18,13 +18,13 @@ SETTLING = 2000  # samples that a filter runs before its output is used
 
 def _filtered(b: Array | list[float], a: Array | list[float], draw: str = "normal") -> Source:
     def make(n: int, random: Random) -> Array:
-        shocks = {
+        draws: dict[str, Callable[[int], Array]] = {
             "normal": random.standard_normal,
             "exponential": random.standard_exponential,
             "student": partial(random.standard_t, 3),
             "rare": lambda size: random.exponential(size=size) * (random.random(size) < 0.05),
-        }[draw](n + SETTLING)
-        return signal.lfilter(b, a, shocks)[SETTLING:]
+        }
+        return signal.lfilter(b, a, draws[draw](n + SETTLING))[SETTLING:]
 
     return make
 

@@ -120,7 +120,7 @@ def _iaaft(trial: Series, random: np.random.Generator) -> Series:
         # The nearest spectrum in which all channels are turned by the same angles.
         turns = _unit((spectrum * wanted.conj()).sum(axis=1))
         nearest = wanted * turns[:, None]
-        previous, error = error, np.linalg.norm((spectrum - nearest)[1:])
+        previous, error = error, float(np.linalg.norm((spectrum - nearest)[1:]))
         if error >= (1 - SETTLED) * previous:
             break
         shaped = fft.irfft(nearest, len(trial), axis=0)
