@@ -21,7 +21,7 @@ def _filtered(b: Array | list[float], a: Array | list[float], draw: str = "norma
         draws: dict[str, Callable[[int], Array]] = {
             "normal": random.standard_normal,
             "exponential": random.standard_exponential,
-            "student": partial(random.standard_t, 3),
+            "student": lambda size: random.standard_t(3, size),
             "rare": lambda size: random.exponential(size=size) * (random.random(size) < 0.05),
         }
         return signal.lfilter(b, a, draws[draw](n + SETTLING))[SETTLING:]
