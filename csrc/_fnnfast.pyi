@@ -1,5 +1,11 @@
 """The compiled kernels. Arguments named for tensors are their addresses."""
 
+from typing import Any
+
+from numpy.typing import NDArray
+
+_Array = NDArray[Any]
+
 has_openmp: bool
 cuda_version: str  # Empty, and the cuda_ functions absent, in a build without CUDA.
 
@@ -26,6 +32,39 @@ class Request:
     ) -> None: ...
     def list_into(self, distances: int, indices: int, /) -> None: ...
 
+class Hardware:
+    def __init__(self, instruction_set: str, threads: int, /) -> None: ...
+
+class FloatIndex:
+    def __init__(
+        self, rows: _Array, times: _Array, units: int, grain: int, hardware: Hardware, /
+    ) -> None: ...
+    def nearest(
+        self,
+        queries: FloatIndex,
+        theiler: float,
+        distances: _Array,
+        indices: _Array,
+        hardware: Hardware,
+        /,
+    ) -> None: ...
+    def count_pairs(
+        self, limits: _Array, window: float, counts: _Array, hardware: Hardware, /
+    ) -> None: ...
+    def list_pairs(
+        self, limit: float, theiler: float, pairs: _Array, hardware: Hardware, /
+    ) -> None: ...
+
+DoubleIndex = FloatIndex  # The same methods, on float64.
+
+class RecurrenceMatrix:
+    def __init__(
+        self, rows: _Array, first: _Array, limit: float, instruction_set: str, threads: int, /
+    ) -> None: ...
+    def lines(self) -> tuple[_Array, _Array]: ...
+    def bin(self, edges: _Array, /) -> _Array: ...
+
+def pairs_in_window(ascending: _Array, window: float, /) -> int: ...
 def instruction_sets() -> list[str]: ...
 def cpu_search(
     batch: Batch, request: Request, pruning: bool | None, instruction_set: str, threads: int, /

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 import fnnfast
-from fnnfast import compat, datasets, metrics, plots
+from fnnfast import compat, datasets, dynamics, metrics, plots, series
+from fnnfast.neighbors import Library
 
 Call = Callable[[], object]
 SAMPLES = 5000
@@ -30,7 +31,7 @@ class Case(NamedTuple):
 
 
 def library_cases(steps: int | None) -> dict[str, Case]:
-    return _losses() | _estimators(steps) | _metrics() | _datasets() | _plots()
+    return _losses() | _estimators(steps) | _dynamics() | _metrics() | _datasets() | _plots()
 
 
 @cache
@@ -67,6 +68,8 @@ def _losses() -> dict[str, Case]:
         "compat.loss_cov": compat.loss_cov,
     }
     return {name: with_backward(loss) for name, loss in penalties.items()} | {
+        "FNNBottleneck": with_backward(lambda h, neck=fnnfast.FNNBottleneck(10): neck(h)[1]),
+        "neighbors.Library": _calling(lambda rows: Library(rows).nearest(10), states),
         "false_fractions": _calling(fnnfast.false_fractions, latent, size=BATCH),
         "prefix_neighbors": _calling(partial(fnnfast.prefix_neighbors, k=10), latent, size=BATCH),
         "prefix_distances": _calling(fnnfast.prefix_distances, latent, size=200),
@@ -105,6 +108,7 @@ def _estimators(steps: int | None) -> dict[str, Case]:
             lambda z: _briefly_fitted(models[0]).inverse_transform(z),
             lambda n: _briefly_fitted(models[0]).transform(_series(n)),
         ),
+        "FNNEmbedding.score": _calling(lambda x: _briefly_fitted(models[0]).score(x), _series),
         "FNNEmbedding.save": _calling(lambda: _briefly_fitted(models[0]).save("saved"), size=0),
         "load": Case(0, loading),
         "sweep": _calling(partial(fnnfast.sweep, short, strengths=[0, 0.01], seeds=2), _series),
@@ -119,6 +123,26 @@ def _briefly_fitted(model: Any) -> Any:
 
 def _transforming(model: Any, n: int) -> Call:
     return partial(_briefly_fitted(model).transform, _series(n))
+
+
+def _dynamics() -> dict[str, Case]:
+    of_a_series: dict[str, Any] = {
+        name: getattr(dynamics, name)
+        for name in ("classify", "lyapunov", "divergence", "choose_dimension", "simplex", "smap")
+    }
+    of_a_series |= {
+        "surrogates": partial(dynamics.surrogates, n=19),
+        "forecast": partial(dynamics.forecast, horizon=20),
+        "recurrence": dynamics.recurrence,
+    }
+    cases = {name: _calling(function, _series) for name, function in of_a_series.items()} | {
+        "cross_map": _calling(lambda s: dynamics.cross_map(cause=s[:, 1], effect=s[:, 0]), states),
+        "cross_map_matrix": _calling(dynamics.cross_map_matrix, states),
+    }
+    helpers = ("choose_delay", "choose_theiler", "match_ends")
+    return {f"dynamics.{name}": case for name, case in cases.items()} | {
+        f"series.{name}": _calling(getattr(series, name), _series) for name in helpers
+    }
 
 
 def _metrics() -> dict[str, Case]:
@@ -173,6 +197,7 @@ def _plots() -> dict[str, Case]:
         "history": (0, lambda _: _briefly_fitted(model)),
         "false_neighbors": (0, lambda _: _briefly_fitted(model)),
         "mutual_information": (0, lambda _: fnnfast.estimate_delay(_series(SAMPLES))),
+        "classification": (0, lambda _: dynamics.classify(_series(SAMPLES))),
         "sweep": (0, lambda _: fnnfast.sweep(model, _series(SAMPLES), [0, 0.01], seeds=1)),
     }
     return {

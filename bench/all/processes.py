@@ -26,6 +26,7 @@ def command_cases(steps: int | None) -> dict[str, Case]:
         "demo": (SAMPLES, "demo --samples {n} " + training),
         "embed": (SAMPLES, f"embed states.csv --column x -o z.csv --plot z.png {training}"),
         "embed --method etd": (SAMPLES, "embed states.csv --column x -o z.csv --method etd"),
+        "analyze": (SAMPLES, "analyze states.csv --column x -o reports"),
         "dimension": (SAMPLES, "dimension states.csv --column x"),
         "compare": (SAMPLES, "compare states.csv states.csv"),
     }

@@ -5,22 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fnnfast._checks import check_count, check_number  # noqa: F401
-
 Series = NDArray[np.float64]
 
 # More channels than this, and than samples, is taken for a transposed recording.
 _MAX_CHANNELS_OF_WIDE_INPUT = 16
-
-
-def as_series(x: Any, name: str = "x") -> Series:
-    """Return one series as a float64 array of shape (samples, channels), with NaN for gaps.
-
-    It may share memory with ``x``, so do not write to it. `Recording.of` also takes trials.
-    """
-    series = as_columns(x, name)
-    check_upright(series, name)
-    return series
 
 
 def as_columns(x: Any, name: str) -> Series:
@@ -51,20 +39,6 @@ def check_upright(series: Series, name: str) -> None:
         )
 
 
-def as_trajectories(x: Any, name: str = "x") -> list[Series]:
-    """Return one series, or each of a list of them, as checked series with equal channels."""
-    if not is_trial_list(x):
-        return [as_series(x, name)]
-    trajectories = [as_series(item, f"{name}[{i}]") for i, item in enumerate(x)]
-    for i, series in enumerate(trajectories):
-        if series.shape[1] != trajectories[0].shape[1]:
-            raise ValueError(
-                f"{name}[{i}] has {series.shape[1]} channels, "
-                f"but {name}[0] has {trajectories[0].shape[1]}"
-            )
-    return trajectories
-
-
 def is_trial_list(x: Any) -> bool:
     """Tell a list of trials from one series written as a list.
 
@@ -78,31 +52,6 @@ def is_trial_list(x: Any) -> bool:
     width = len(x[0])
     is_table = all(len(row) == width for row in x) and 0 < width < len(x)
     return not is_table or _has_length(x[0][0])
-
-
-def as_table(x: Any, name: str) -> Series:
-    """Return ``x`` as a finite float64 array of shape (rows, columns), which may be wide."""
-    values = _as_floats(x, name)
-    if values.ndim != 2 or values.size == 0:
-        raise ValueError(f"{name} must have shape (rows, columns), not {values.shape}")
-    check_finite(values, name)
-    return values
-
-
-def check_finite(series: Series, name: str = "x") -> None:
-    """Raise an error that gives the position of the first NaN or infinity."""
-    finite = np.isfinite(series)
-    if not finite.all():
-        row, column = np.unravel_index(finite.argmin(), series.shape)
-        kind = "NaN" if np.isnan(series[row, column]) else "inf"
-        where = f"row {row}" if series.shape[1] == 1 else f"row {row}, column {column}"
-        raise ValueError(f"{name} has {kind} at {where}; fill the gap, or split the series there")
-
-
-def check_varies(series: Series, name: str = "x") -> None:
-    """Raise an error if every channel is constant."""
-    if (series == series[0]).all():
-        raise ValueError(f"{name} is constant, so it has no dynamics to reconstruct")
 
 
 def check_lengths(trajectories: list[Series], needed: int, name: str = "x") -> None:

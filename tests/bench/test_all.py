@@ -12,7 +12,7 @@ from fnnfast.cli.arguments import build_parser
 def public_callables():
     """Yield each public function and class with behaviour once, under its shortest name."""
     seen = []
-    for prefix in ("", "compat.", "datasets.", "metrics.", "plots."):
+    for prefix in ("", "compat.", "datasets.", "dynamics.", "metrics.", "plots."):
         module = getattr(fnnfast, prefix[:-1]) if prefix else fnnfast
         for name in module.__all__:
             item = getattr(module, name)
