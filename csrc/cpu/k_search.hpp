@@ -100,7 +100,8 @@ void search_and_carry(const Packet<Lanes>& packet, const Stage<T>& stage, int nu
   Job<T> job = packet.job;
   ++job.request.k;
   const auto search = [&](Span prefixes) {
-    const Packet<Lanes> part(packet, job, {prefixes, stage.tree, stage.queries}, number);
+    const Pass<T> pass{prefixes, stage.tree, stage.queries};
+    const Packet<Lanes> part(packet, job, pass, number);
     const KNearest<Lanes> nearest = collect(part, scans);
     for (int m = prefixes.first; m < prefixes.last; ++m) {
       nearest.sort(m);
