@@ -1,14 +1,19 @@
 import json
+import os
 import re
+import sys
+from functools import partial
 from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import fnnfast
 from fnnfast.cli import main
+from fnnfast.cli.report.background import in_background
 from fnnfast.cli.report.charts import extremes
 
 NAME = '=cmd|"</script><img src=x onerror=alert(1)>{{7*7}}'
@@ -114,6 +119,27 @@ def test_no_input_is_overwritten(tmp_path, capsys):
     assert (tmp_path / "summary.csv").read_text() == before
     assert analyze(tmp_path, tmp_path / "x.html")[1]["page"][0] == "x-2.html"
     assert (tmp_path / "x.html").read_text() == before
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="a process that has a GPU is not forked")
+def test_forked_fits_give_the_same_results():
+    x = fnnfast.datasets.lorenz(1000).observed
+    jobs = [partial(variances, x, seed) for seed in (0, 1)]
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        expected = [job() for job in jobs]
+        with in_background([*jobs, os.getpid], allowed=True) as results:
+            *found, process = results
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(threads)
+    np.testing.assert_allclose(found, expected, rtol=0.01)
+    assert (process != os.getpid()) == (sys.platform == "linux")
+
+
+def variances(x, seed):
+    return fnnfast.FNNEmbedding(1, n_steps=3, random_state=seed).fit(x).variances_
 
 
 def test_processes_give_the_same_rows(batch, tmp_path):

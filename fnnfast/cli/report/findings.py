@@ -4,6 +4,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,14 +13,15 @@ from numpy.typing import NDArray
 from fnnfast import dynamics
 from fnnfast.cli.messages import one_line
 from fnnfast.cli.models import build_model
+from fnnfast.cli.report.background import in_background
 from fnnfast.cli.signals import Signals
-from fnnfast.embeddings.network import fit_together
 from fnnfast.series.recording import Recording
 from fnnfast.series.scale import estimate_scale
 
 T = TypeVar("T")
 
-SEEDS = 3
+REPEAT_STEPS = 400  # The count settles before the picture does.
+MAX_SHARED = 200_000  # values; past this, fits side by side would take too much memory
 MAX_CHANNELS = 64
 MAX_STATES = 10_000  # in the picture of the attractor, and in the recurrence measures
 STATES_PER_CYCLE = 100
@@ -28,19 +30,15 @@ LEAST_HORIZON, MAX_HORIZON = 5, 2000  # by default
 
 @dataclass(frozen=True)
 class Dimension:
-    """The counts of active units in several fits; None for a half that gives none."""
+    """The default fit's count, and those of the repeats; None for one that gives none."""
 
-    seeds: list[int]
-    halves: list[int | None]
+    value: int
     most: int  # the units that the network has
-
-    @property
-    def value(self) -> int:
-        return int(np.median(self.seeds))
+    repeats: dict[str, int | None]
 
     @property
     def range(self) -> tuple[int, int]:
-        counts = self.seeds + [count for count in self.halves if count]
+        counts = [self.value, *filter(None, self.repeats.values())]
         return min(counts), max(counts)
 
 
@@ -82,22 +80,24 @@ def examine(signals: Signals, x: Recording, args: Namespace) -> Findings:
         raise ValueError(f"has {x.channels} channels; choose at most {MAX_CHANNELS} with --column")
     classification = dynamics.classify(x)
     found = Findings(signals, classification, estimate_scale(x).cycle)
-    has_dynamics = classification.has_dynamics
+    repeats = _repeats(x, args) if classification.has_dynamics else {}
+    with in_background([*repeats.values()], allowed=x.samples.size <= MAX_SHARED) as counts:
+        model = found.attempt("attractor", lambda: _fit(x, args))
+        _analyse(found, x, model, args)
+        if model and repeats:
+            counted = dict(zip(repeats, counts, strict=True))
+            found.dimension = Dimension(model.n_active_, model.n_latent, counted)
+    return found
 
-    models = found.attempt("attractor", lambda: _fit(x, args, SEEDS if has_dynamics else 1))
-    if models and has_dynamics:
-        halves = [_dimension_of(half, args) for half in _halves(x)]
-        counts = [model.n_active_ for model in models]
-        found.dimension = dimension = Dimension(counts, halves, models[0].n_latent)
-        models.sort(key=lambda model: model.n_active_ != dimension.value)
-    if models:
-        found.orbit = orbit = _orbit(models[0], x, found.cycle)
+
+def _analyse(found: Findings, x: Recording, model: Any, args: Namespace) -> None:
+    if model:
+        found.orbit = orbit = _orbit(model, x, found.cycle)
         found.recurrence = found.attempt("recurrence", lambda: dynamics.recurrence(orbit.states))
-    if has_dynamics:
-        found.lyapunov = found.attempt(
-            "exponent", lambda: dynamics.lyapunov(x, signals.dt, classification=classification)
-        )
-        if found.lyapunov and found.lyapunov.reason:
+    if found.classification.has_dynamics:
+        dt, known = found.signals.dt, found.classification
+        found.lyapunov = dynamics.lyapunov(x, dt, classification=known)
+        if found.lyapunov.reason:
             found.omitted["exponent"] = found.lyapunov.reason
     horizon = args.horizon or _horizon(x, found.cycle)
     found.forecast = found.attempt("forecast", lambda: dynamics.forecast(x, horizon))
@@ -105,30 +105,34 @@ def examine(signals: Signals, x: Recording, args: Namespace) -> Findings:
         found.cross_map = found.attempt(
             "cross map", lambda: dynamics.cross_map_matrix(x, device=args.device)
         )
-    return found
 
 
-def _fit(x: Any, args: Namespace, seeds: int) -> list[Any]:
-    first = args.seed or 0
-    models = [build_model("fnn", args).set_params(verbose=False) for _ in range(seeds)]
-    for seed, model in enumerate(models, first):
-        model.random_state = seed
+def _fit(x: Any, args: Namespace, **settings: Any) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*dimension_ is None")  # The verdict says so.
-        fit_together(models, x)
-    if models[0].interrupted_:
+        model = build_model("fnn", args).set_params(verbose=False, **settings).fit(x)
+    if model.interrupted_:
         raise KeyboardInterrupt  # It was meant for the whole command.
-    return models
+    return model
 
 
-def _halves(x: Recording) -> list[NDArray[np.float64]]:
-    return np.split(x.samples, [int(np.median(np.flatnonzero(x.complete)))])
+def _repeats(x: Recording, args: Namespace) -> dict[str, Callable[[], int | None]]:
+    first, second = np.split(x.samples, [int(np.median(np.flatnonzero(x.complete)))])
+    parts = {
+        "With another seed": x.samples,
+        "In the first half": first,
+        "In the second half": second,
+    }
+    return {
+        name: partial(_count, part, args, seed)
+        for seed, (name, part) in enumerate(parts.items(), 1 + (args.seed or 0))
+    }
 
 
-def _dimension_of(half: NDArray[np.float64], args: Namespace) -> int | None:
+def _count(x: NDArray[np.float64], args: Namespace, seed: int) -> int | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _fit(half, args, 1)[0].dimension_
+            return _fit(x, args, random_state=seed, n_steps=args.steps or REPEAT_STEPS).dimension_
     except ValueError:
         return None
 
