@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from bench import flows
 from bench.paper.fits import Task
+from fnnfast import FNNEmbedding
 from fnnfast.datasets import Trajectory
 from fnnfast.metrics import forecast_skill
 
@@ -17,6 +19,7 @@ from .systems import System
 
 Array = NDArray[np.float64]
 NEIGHBORS, THEILER = 11, 100
+FLOW_HORIZON = 20  # half a period
 
 
 class Form(NamedTuple):
@@ -47,6 +50,13 @@ def task(system: System, form: Form, noise: float, seed: int) -> Task:
     return Task(system.name, evaluate, data)
 
 
+def flow_task(name: str, noise: float, seed: int) -> Task:
+    """Train on the start of one run of a catalogued flow, and test on the rest."""
+    run, split = flows.flow(name), Form().points
+    x = run.observed(noise, seed)
+    return Task(name, evaluate, (x[:split], x[split:], run.states[split:], FLOW_HORIZON, THEILER))
+
+
 @functools.cache
 def _run(system: System, form: Form, seed: int) -> Trajectory:
     if form.finer == 1:
@@ -66,7 +76,14 @@ def evaluate(
         z = model.transform(test)
         if isinstance(model, WindowedETD):
             z = z[:, model.active_units_]
-        results = {"count": z.shape[1], "skill": skill(z), "pruned": getattr(model, "n_pruned_", 0)}
-        if getattr(model, "max_pruned", 0) and model.latent_regularizer == "auto":
+        results = {"count": z.shape[1], "skill": skill(z)}
+        if type(estimator) is FNNEmbedding:
+            results["found"] = model.dimension_ is not None
             results["etd_skill"] = skill(WindowedETD(z.shape[1]).fit(train).transform(test))
     return results
+
+
+def count_noise(estimator: Any, x: Array) -> dict[str, Any]:
+    with warnings.catch_warnings(action="ignore"):
+        model = clone(estimator).fit(x)
+    return {"count": model.n_active_, "found": model.dimension_ is not None}

@@ -1,53 +1,76 @@
 """The ways of choosing an embedding that the dimension benchmark compares."""
 
+from dataclasses import replace
 from typing import Any
 
 import fnnfast
 from bench.controls import FixedWeights
 from fnnfast import FNNEmbedding, FNNLoss, L1Reg
+from fnnfast.series.windows import Taps
 
 DEFAULT = "FNNEmbedding"
-UNREGULARISED = "no penalty, 10 units"
 SAME_COUNT = "ETD at FNNEmbedding's count"
-
-# Tried on the tuning systems by `--suite strengths`; the baselines take the best.
-STRENGTHS = {"fixed weights": (0.003, 0.01, 0.02, 0.03), "L1": (0.3, 0.5, 1.0, 2.0)}
-BEST_STRENGTHS = {"fixed weights": 0.02, "L1": 1.0}
-
-
-def control(name: str, strength: float) -> FNNEmbedding:
-    """The default's windows and network under another penalty, with no pruning."""
-    penalty = {"fixed weights": FixedWeights, "L1": L1Reg}[name](strength)
-    return FNNEmbedding(latent_regularizer=penalty, max_pruned=0)
+CONTROLS = {FixedWeights: (0.003, 0.01, 0.02, 0.03), L1Reg: (0.3, 0.5, 1.0, 2.0)}
 
 
 def baselines() -> dict[str, Any]:
     return {
         DEFAULT: FNNEmbedding(),
-        **{f"{name}, tuned": control(name, best) for name, best in BEST_STRENGTHS.items()},
         "delays + Kennel's test at 10%": KennelDelays(),
         "ETD, units over 1%": WindowedETD(),
-        UNREGULARISED: FNNEmbedding(latent_regularizer=None),
     }
 
 
 def strengths() -> dict[str, Any]:
-    return {f"{name} {s}": control(name, s) for name, tried in STRENGTHS.items() for s in tried}
+    """The default's windows and network under other penalties."""
+    return {"no penalty": FNNEmbedding(latent_regularizer=None)} | {
+        f"{kind.__name__} {strength}": FNNEmbedding(latent_regularizer=kind(strength))
+        for kind, tried in CONTROLS.items()
+        for strength in tried
+    }
 
 
 def ablations() -> dict[str, Any]:
     def penalty(**changes: float) -> FNNEmbedding:
-        settings: dict[str, Any] = FNNEmbedding()._default_penalty().settings() | changes
+        settings: dict[str, Any] = FNNEmbedding().default_penalty().settings() | changes
         return FNNEmbedding(latent_regularizer=FNNLoss(**settings))
 
     return {
         DEFAULT: FNNEmbedding(),
-        "no prediction (horizon 0)": FNNEmbedding(horizon=0),
+        "no prediction": FNNEmbedding(horizon=0),
+        "Adam alone": AdamAlone(learning_rate=0.01),
         "no latent noise": FNNEmbedding(latent_noise=0),
         "no cutoff": penalty(cutoff=1),
-        "cutoff 0.01": penalty(cutoff=0.01),
         "no momentum": penalty(momentum=1),
     }
+
+
+def recording_ablations() -> dict[str, Any]:
+    return {
+        "no bending": FNNEmbedding(bending=0),
+        "taps of one sample": PointTaps(),
+        "baseline kept": BaselineKept(),
+    }
+
+
+class AdamAlone(FNNEmbedding):
+    def training_options(self) -> Any:
+        return replace(super().training_options(), muon=False)
+
+
+class PointTaps(FNNEmbedding):
+    def choose_taps(self, recording: Any) -> Taps:
+        taps = super().choose_taps(recording)
+        # A mirrored target would take these widths too, so it is the window a window later.
+        self.horizon_ = taps.span // taps.lag
+        return replace(taps, widths=(1,) * len(taps))
+
+
+class BaselineKept(FNNEmbedding):
+    def choose_taps(self, recording: Any) -> Taps:
+        taps = super().choose_taps(recording)
+        self.baseline_removed_ = False
+        return taps
 
 
 class KennelDelays(fnnfast.DelayEmbedding):
@@ -62,5 +85,5 @@ class KennelDelays(fnnfast.DelayEmbedding):
 class WindowedETD(fnnfast.ETDEmbedding):
     """Principal components of the default's own windows."""
 
-    def _choose_window(self, trajectories: Any) -> tuple[int, int]:
-        return FNNEmbedding()._choose_window(trajectories)
+    def choose_taps(self, recording: Any) -> Taps:
+        return FNNEmbedding().choose_taps(recording)

@@ -3,7 +3,8 @@
 The ranges are model-labelled, not proven minima. Each starts at the smallest
 integer above the attractor's dimension D (Kaplan-Yorke), and is wider where one
 observed coordinate is not expected to unfold the attractor in so few. The
-untouched ranges were fixed before any embedding was run: keep them out of tuning.
+ranges of the "other" systems were fixed before any embedding was run. Chua and the
+coupled Rösslers have since served to design the bottleneck; keep the rest out of tuning.
 """
 
 from collections.abc import Callable
@@ -21,7 +22,7 @@ class System(NamedTuple):
     generator: Callable[..., Trajectory]
     horizon: int
     accepted: tuple[int, int]
-    group: Literal["tuning", "untouched", "maps"]
+    group: Literal["tuning", "other", "maps"]
 
     def generate(self, n: int, seed: int) -> Trajectory:
         """Run the system for ``n`` samples from the start that ``seed`` picks."""
@@ -49,19 +50,19 @@ SYSTEMS = (
     System("Lorenz-96, N = 6", partial(datasets.lorenz96, sites=6), 5, (5, 7), "tuning"),
     System("ecosystem", partial(datasets.ecosystem, dt=2), 15, (3, 5), "tuning"),
     # Two planar cycles whose observed coordinate and its rate fix the state.
-    System("FitzHugh-Nagumo", datasets.fitzhugh_nagumo, 100, (2, 2), "untouched"),
-    System("predator-prey", datasets.predator_prey, 100, (2, 2), "untouched"),
+    System("FitzHugh-Nagumo", datasets.fitzhugh_nagumo, 100, (2, 2), "other"),
+    System("predator-prey", datasets.predator_prey, 100, (2, 2), "other"),
     # D = 2: a torus fits in three dimensions, or in four as two flat circles.
-    System("Langford", datasets.langford, 100, (3, 4), "untouched"),
+    System("Langford", datasets.langford, 100, (3, 4), "other"),
     # D = 2.1 and 2.2, each in three state variables, like Lorenz.
-    System("Chua", datasets.chua, 30, (3, 3), "untouched"),
-    System("Halvorsen", datasets.halvorsen, 25, (3, 3), "untouched"),
+    System("Chua", datasets.chua, 30, (3, 3), "other"),
+    System("Halvorsen", datasets.halvorsen, 25, (3, 3), "other"),
     # D = 3.1 in four state variables, like the other two hyperchaotic flows.
-    System("hyperchaotic Lü", datasets.hyperchaotic_lu, 25, (4, 5), "untouched"),
+    System("hyperchaotic Lü", datasets.hyperchaotic_lu, 25, (4, 5), "other"),
     # D = 3.9 with no finite state to bound it, so two spare units, like Mackey-Glass 30.
-    System("Ikeda delay", datasets.ikeda_delay, 40, (4, 6), "untouched"),
+    System("Ikeda delay", datasets.ikeda_delay, 40, (4, 6), "other"),
     # D just over 4 in six state variables, like Lorenz-96 with N = 6.
-    System("coupled Rössler", datasets.coupled_rossler, 30, (5, 7), "untouched"),
+    System("coupled Rössler", datasets.coupled_rossler, 30, (5, 7), "other"),
     # Two successive values of x fix the state.
     System("Hénon", datasets.henon, 2, (2, 2), "maps"),
     # D = 1.7 in the plane, but delays of x cross themselves until there are four.

@@ -50,5 +50,12 @@ def _upgrade_format_1(saved: storage.Saved) -> None:
     del state["window_"], state["offset_"]
     if isinstance(params.get("random_state"), str):  # a generator, of which only the type was kept
         params["random_state"] = None
-    if saved.kind == "FNNEmbedding":  # its series was never tested against noise
-        state |= {"verdict_": "undecided", "dimension_": None}
+    if saved.kind == "FNNEmbedding":
+        # Its series was never tested against noise, nor its cycle measured.
+        state |= dict.fromkeys(("dimension_", "cycle_", "rhythmic_", "roughness_"))
+        state |= {"verdict_": "undecided", "baseline_removed_": False}
+        del params["max_pruned"], state["n_pruned_"]
+        weights, gate = state["network_"], f"encoder.{2 * len(params['hidden']) + 1}"
+        weights[f"{gate}.neck.raw_gain"] = weights.pop(f"{gate}.gain")
+        for name in ("running_mean", "running_var"):
+            weights[f"{gate}.neck.{name}"] = weights.pop(f"{gate}.{name}")

@@ -167,20 +167,21 @@ class NetworkEmbedding(Embedding):
             verbose=self.verbose,
         )
 
+    def examples(self, windows: Windows) -> training.Examples:
+        """Say what the network learns to make of each window."""
+        return training.Examples(windows, windows, self.target_shift())
+
     def training_data(self, windows: Windows, validation: Any) -> training.Data:
         """Set apart the held-out windows, and put all on the device."""
         fraction = check_number(self.validation_fraction, "validation_fraction", below=1)
-        shift, held_out = self.target_shift(), None
-        windows = windows.followed(shift)
+        examples, held_out = self.examples(windows).whole(2), None
         if validation is not None:
-            recording = self.standardize(validation, "validation")
-            held_out = Windows(recording, self.layout_).require(1, shift)
+            others = Windows(self.standardize(validation, "validation"), self.layout_)
+            others.require(1, self.target_shift())
+            held_out = self.examples(others).whole(1)
         elif fraction or self.patience is not None:
-            windows, held_out = training.hold_out(windows, shift, fraction or _EARLY_STOPPING_SHARE)
-        return training.Data.on(training.choose_device(self.device), windows, held_out, shift)
-
-    def refine(self, windows: Windows, data: training.Data, seed: int) -> None:
-        """Improve a model that has been trained and measured."""
+            examples, held_out = examples.hold_out(fraction or _EARLY_STOPPING_SHARE)
+        return training.Data.on(training.choose_device(self.device), examples, held_out)
 
     def measure(self, windows: Windows) -> None:
         latent = self.to_latent(windows.spread(_MAX_NEIGHBOR_ROWS).rows())
@@ -228,8 +229,8 @@ class NetworkEmbedding(Embedding):
 @torch.enable_grad()
 def fit_together(models: Sequence[NetworkEmbedding], x: Any, validation: Any = None) -> None:
     """Fit, in one run, models that differ only in their seed and their penalty's strength."""
-    options = models[0].training_options()
     first, windows = models[0].start_fit(x)
+    options = first.training_options()
     drafts = [copy.copy(first).set_params(**model.get_params(deep=False)) for model in models]
     data = first.training_data(windows, validation)
 
@@ -237,20 +238,14 @@ def fit_together(models: Sequence[NetworkEmbedding], x: Any, validation: Any = N
     networks = [draft.new_network(seed) for draft, seed in zip(drafts, seeds, strict=True)]
     run = training.fit(networks, [draft.new_penalty() for draft in drafts], seeds, data, options)
 
-    interrupted = run.interrupted
     for i, draft in enumerate(drafts):
         draft.network_, draft.history_ = networks[i], run.histories[i]
         draft.validation_error_ = run.validation_errors[i] if run.validation_errors else None
+        draft.interrupted_ = run.interrupted
         draft.measure(windows)
-        try:
-            if not interrupted:
-                draft.refine(windows, data, seeds[i])
-        except KeyboardInterrupt:
-            interrupted = True
-        draft.interrupted_ = interrupted
     for model, draft in zip(models, drafts, strict=True):
         model.finish_fit(draft)
-    if interrupted:
+    if run.interrupted:
         warnings.warn("training was interrupted; the model keeps what it learned", stacklevel=5)
 
 

@@ -1,43 +1,12 @@
 """Fully connected autoencoders."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
-import torch
 from torch import nn
 
 from fnnfast.networks.autoencoder import Autoencoder
 from fnnfast.networks.normalization import BatchNorm
-
-
-def gated_autoencoder(n_inputs: int, n_latent: int, hidden: Sequence[int]) -> Autoencoder:
-    """Build mirrored ELU networks whose latent is a learned gain times a normalised unit.
-
-    The gain alone sets a unit's size, so a penalty can close a unit through one weight.
-    """
-    encoder = nn.Sequential(
-        *_elu_layers([n_inputs, *hidden]),
-        *_normalized([n_inputs, *hidden][-1], n_latent, shift=False),
-    )
-    widths = [n_latent, *reversed(hidden)]
-    decoder = nn.Sequential(*_elu_layers(widths), nn.Linear(widths[-1], n_inputs))
-    return Autoencoder(encoder, decoder)
-
-
-@contextmanager
-def close_unit(network: Autoencoder, unit: int, free: Sequence[int]) -> Iterator[None]:
-    """Close a unit of a gated autoencoder. Inside the block, only the `free` gains can learn."""
-    halves: Any = network
-    gain = halves.encoder[-1].gain
-    with torch.no_grad():
-        gain[unit] = 0
-        halves.decoder[0].weight[:, unit] = 0
-    learns = torch.zeros_like(gain)
-    learns[list(free)] = 1
-    with gain.register_hook(lambda gradient: gradient * learns):
-        yield
 
 
 def mlp_autoencoder(n_inputs: int, n_latent: int, width: int) -> Autoencoder:
@@ -58,16 +27,9 @@ def linear_autoencoder(n_inputs: int, n_latent: int) -> Autoencoder:
     return Autoencoder(encoder, nn.Linear(n_latent, n_inputs))
 
 
-def _normalized(n_in: int, n_out: int, shift: bool = True) -> list[nn.Module]:
+def _normalized(n_in: int, n_out: int) -> list[nn.Module]:
     # Batch norm would subtract a bias again.
-    return [nn.Linear(n_in, n_out, bias=False), BatchNorm(n_out, shift)]
-
-
-def _elu_layers(widths: Sequence[int]) -> list[nn.Module]:
-    # In place, ELU takes its gradient from its output and needs no second exponential.
-    return [
-        layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ELU(inplace=True))
-    ]
+    return [nn.Linear(n_in, n_out, bias=False), BatchNorm(n_out)]
 
 
 def _normalized_elu_layers(widths: Sequence[int]) -> list[nn.Module]:

@@ -8,7 +8,7 @@ MOMENTUM = 0.01
 
 
 class BatchNorm(nn.Module):
-    """Normalise the last axis, then apply a learned gain and, optionally, a shift.
+    """Normalise the last axis, then apply a learned gain and shift.
 
     Unlike ``nn.BatchNorm1d`` it counts no batches, which in a ten-unit layer is a
     noticeable share of the work, and it keeps full precision under autocast.
@@ -17,10 +17,10 @@ class BatchNorm(nn.Module):
     running_mean: Tensor
     running_var: Tensor
 
-    def __init__(self, n_units: int, shift: bool = True) -> None:
+    def __init__(self, n_units: int) -> None:
         super().__init__()
         self.gain = nn.Parameter(torch.ones(n_units))
-        self.shift = nn.Parameter(torch.zeros(n_units)) if shift else None
+        self.shift = nn.Parameter(torch.zeros(n_units))
         self.register_buffer("running_mean", torch.zeros(n_units))
         self.register_buffer("running_var", torch.ones(n_units))
 

@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from fnnfast._checks import check_count
-from fnnfast.series.checks import Series, check_lengths
+from fnnfast.series.checks import Series
 from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
 
 MAX_WINDOW_VALUES = 4096  # taps times channels
@@ -31,12 +28,14 @@ class Taps:
     """The layout of a window, oldest tap first.
 
     Tap ``j`` is the mean of the ``widths[j]`` samples that end ``backs[j]`` before the
-    window's last sample. ``lag`` is the step between the most recent taps.
+    window's last sample. ``lag`` is the step between the most recent taps. With two
+    ``passes`` a tap is the mean of as many such means, which weighs its samples by a triangle.
     """
 
     backs: Sequence[int]
     widths: Sequence[int]
     lag: int = 1
+    passes: int = 1
 
     @classmethod
     def even(cls, count: int, lag: int = 1, width: int = 1) -> Self:
@@ -50,7 +49,7 @@ class Taps:
     @property
     def span(self) -> int:
         """The number of samples from a window's first to its last, inclusive."""
-        return int(max(back + width for back, width in zip(self.backs, self.widths, strict=True)))
+        return int(np.max(self.backs + self.passes * np.subtract(self.widths, 1))) + 1
 
 
 class Windows:
@@ -73,7 +72,9 @@ class Windows:
         check_window_size(len(taps), recording.channels)
         self.recording, self.taps = recording, taps
         widths, slots = np.unique(taps.widths, return_inverse=True)
-        means = [_trailing_means(recording.samples, int(width)) for width in widths]
+        means = [recording.samples] * len(widths)
+        for _ in range(taps.passes):
+            means = [_trailing_means(m, int(w)) for m, w in zip(means, widths, strict=True)]
         self.table = (np.concatenate(means) if len(means) > 1 else means[0]).ravel()
         firsts = (slots * len(recording) - np.asarray(taps.backs)) * recording.channels
         self.offsets = (firsts[:, None] + np.arange(recording.channels)).ravel()
@@ -188,36 +189,3 @@ def _trailing_sums(values: Series, width: int) -> Series:
             sums[covered:] += values[:-covered]
             covered += 1
     return sums
-
-
-def window_span(taps: int, lag: int = 1) -> int:
-    """Return the number of samples from a window's first tap to its last, inclusive."""
-    return (taps - 1) * lag + 1
-
-
-def sliding_windows(series: Series, taps: int, lag: int = 1) -> Series:
-    """Return every full window of a series as a read-only view.
-
-    Parameters
-    ----------
-    series : ndarray of shape (samples, channels)
-    taps : int
-        Samples in a window.
-    lag : int
-        Samples from one tap to the next.
-
-    Returns
-    -------
-    ndarray of shape (rows, taps, channels)
-        Entry ``[i, j]`` is sample ``i + j * lag``.
-    """
-    span = window_span(check_count(taps, "taps"), check_count(lag, "lag"))
-    check_lengths([series], span)
-    return sliding_window_view(series, span, axis=0)[:, :, ::lag].transpose(0, 2, 1)
-
-
-def window_starts(lengths: Sequence[int], span: int) -> NDArray[np.int64]:
-    """Return where windows can start in trajectories laid end to end, so that none spans two."""
-    firsts = np.cumsum([0, *lengths[:-1]])
-    ranges = zip(firsts, firsts + np.asarray(lengths) - span + 1, strict=True)
-    return np.concatenate([np.arange(first, stop, dtype=np.int64) for first, stop in ranges])

@@ -1,18 +1,20 @@
 """The one training loop, for a single network or for many stacked into one."""
 
 from fnnfast.training.batches import Sampler, stream_batches
-from fnnfast.training.data import Data, WindowSource, hold_out
+from fnnfast.training.data import Data, Examples, WindowSource
 from fnnfast.training.ensemble import Ensemble
 from fnnfast.training.fitting import fit
 from fnnfast.training.loop import Run, TrainingOptions, train
 from fnnfast.training.monitor import DivergenceError, History
-from fnnfast.training.objective import Objective
+from fnnfast.training.objective import Bending, Objective
 from fnnfast.training.runtime import choose_device, full_precision, private_randomness
 
 __all__ = [
+    "Bending",
     "Data",
     "DivergenceError",
     "Ensemble",
+    "Examples",
     "History",
     "Objective",
     "Run",
@@ -22,7 +24,6 @@ __all__ = [
     "choose_device",
     "fit",
     "full_precision",
-    "hold_out",
     "private_randomness",
     "stream_batches",
     "train",

@@ -26,12 +26,13 @@ class Sampler:
     input_noise: float
     latent_noise: float
     generator: torch.Generator
+    followed: int = 0  # rows of a batch whose path is followed for two strides
 
     def draw(self, n_steps: int) -> Batch:
         """Return the batches of ``n_steps`` steps, stacked along a first axis."""
         source, shape = self.source, (n_steps, self.batch_size)
         rows = torch.randint(len(source), shape, generator=self.generator, device=source.device)
-        inputs, targets, times = source.gather(rows)
+        inputs, targets, times = source.gather(rows, self.followed)
         if self.input_noise:
             inputs = self._noise(inputs, inputs.shape, self.input_noise).add_(inputs)
         latent_noise = self._noise(inputs, (*shape, self.n_latent), self.latent_noise)

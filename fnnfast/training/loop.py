@@ -11,6 +11,7 @@ from tqdm import tqdm
 from fnnfast.training.batches import Batch
 from fnnfast.training.graph import GraphedStep
 from fnnfast.training.monitor import History, Monitor
+from fnnfast.training.objective import Bending
 from fnnfast.training.runtime import flushed_denormals
 from fnnfast.training.schedule import learning_rate_at
 from fnnfast.training.step import TrainingStep
@@ -29,6 +30,8 @@ class TrainingOptions:
     batch_size: int = 256
     input_noise: float = 0.0
     latent_noise: float = 0.0
+    bending: Bending | None = None
+    muon: bool = False
     patience: int | None = None
     cuda_graph: bool = False
     mixed_precision: bool = False
@@ -64,7 +67,7 @@ def train(
     n_models : int
         The size of the ensemble.
     """
-    step = TrainingStep(objective.train(), n_models, options.mixed_precision)
+    step = TrainingStep(objective.train(), n_models, options.mixed_precision, options.muon)
     device = step.weights[0].device
     monitor = Monitor(objective, n_models, options.patience)
     hidden = None if options.verbose is None else not options.verbose

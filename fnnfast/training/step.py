@@ -1,21 +1,25 @@
-"""One step of Adam, with no host synchronisation."""
+"""One step of training, with no host synchronisation."""
 
 import torch
 from torch import Tensor, nn
 
-ADAM_BETAS = (0.9, 0.999)
-ADAM_EPSILON = 1e-7  # Keras's value
+from fnnfast.training.optimizers import Adam, Muon
+
+ADAM_MEMORY = 0.999
+# Beside Muon, runs are short, and the large first gradients must not hold the gains still.
+SHORT_ADAM_MEMORY = 0.9
 
 
 class TrainingStep:
     """Updates an objective's weights from one batch, and sums its losses.
 
-    It calls torch's fused Adam kernel itself: ``torch.optim`` spends longer on a step's
-    bookkeeping than small networks do on arithmetic, and imports the compiler on first use.
-    All state changes in place, so a CUDA graph can replay a call.
+    Adam moves every weight, or with ``muon`` all but the matrices. All state changes in place,
+    so a CUDA graph can replay a call.
     """
 
-    def __init__(self, objective: nn.Module, n_models: int, mixed_precision: bool) -> None:
+    def __init__(
+        self, objective: nn.Module, n_models: int, mixed_precision: bool, muon: bool = False
+    ) -> None:
         self.objective = objective
         self.mixed_precision = mixed_precision
         self.weights: list[Tensor] = [w for w in objective.parameters() if w.requires_grad]
@@ -23,9 +27,16 @@ class TrainingStep:
             raise ValueError("the encoder and decoder have no weights to train")
         for weight in self.weights:
             weight.data = weight.data.contiguous()  # the kernel ignores strides
-        self._means = [torch.zeros_like(weight) for weight in self.weights]
-        self._squares = [torch.zeros_like(weight) for weight in self.weights]
-        self._count = self.weights[0].new_zeros(())
+        vectors: list[Tensor] = []
+        matrices: dict[tuple[int, ...], list[Tensor]] = {}
+        for weight in self.weights:
+            if muon and weight.ndim == 2 + (n_models > 1):
+                matrices.setdefault(tuple(sorted(weight.shape[-2:])), []).append(weight)
+            else:
+                vectors.append(weight)
+        adam = Adam(vectors, SHORT_ADAM_MEMORY if muon else ADAM_MEMORY)
+        self._optimizers: list[Adam | Muon] = [adam, *map(Muon, matrices.values())]
+        self.weights = [weight for optimizer in self._optimizers for weight in optimizer.weights]
         self._loss_sums = self.weights[0].new_zeros((2, n_models))
         self._error_sum, self._penalty_sum = self._loss_sums.unbind()
 
@@ -38,27 +49,15 @@ class TrainingStep:
         with torch.no_grad():
             self._error_sum.add_(error)
             self._penalty_sum.add_(penalty)
-            self._count.add_(1)
-            torch._fused_adam_(
-                self.weights,
-                [gradient.contiguous() for gradient in gradients],
-                self._means,
-                self._squares,
-                [],
-                [self._count] * len(self.weights),
-                lr=learning_rate,
-                beta1=ADAM_BETAS[0],
-                beta2=ADAM_BETAS[1],
-                weight_decay=0.0,
-                eps=ADAM_EPSILON,
-                amsgrad=False,
-                maximize=False,
-            )
+            for optimizer in self._optimizers:
+                count = len(optimizer.weights)
+                optimizer.update(gradients[:count], learning_rate)
+                gradients = gradients[count:]
 
     def state(self) -> list[Tensor]:
         """Return every tensor that a call changes."""
-        own = [*self._means, *self._squares, self._count, self._loss_sums]
-        return [*self.weights, *self.objective.buffers(), *own]
+        own = [tensor for optimizer in self._optimizers for tensor in optimizer.state]
+        return [*self.weights, *self.objective.buffers(), *own, self._loss_sums]
 
     def take_loss_sums(self) -> Tensor:
         """Return the errors and penalties summed since the last take, as (2, models)."""
@@ -70,5 +69,5 @@ class TrainingStep:
         if not self.mixed_precision:
             return self.objective(*batch)
         # bfloat16 needs no loss scaling. A CUDA graph cannot hold autocast's cache of weights.
-        with torch.autocast(self._count.device.type, torch.bfloat16, cache_enabled=False):
+        with torch.autocast(self._loss_sums.device.type, torch.bfloat16, cache_enabled=False):
             return self.objective(*batch)

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import torch
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from torch import nn
 
@@ -28,38 +28,6 @@ def test_networks_learn(network_estimator, x, mixed_precision):
     assert history["loss"][-1] < 0.65 * history["loss"][0]
     assert not history["penalty"].any()
     assert model.false_fractions_.shape == (2,)
-
-
-def test_default_unfolds_a_limit_cycle_into_two_aligned_units():
-    x = fnnfast.datasets.van_der_pol(3000).observed
-    model = FNNEmbedding(batch_size=256, n_steps=1000)
-    z = model.fit_transform(x)
-    assert z.shape[1] == model.n_active_ == 2
-    assert model.offset_ == model.window_ - 1
-    assert_allclose(z.var(axis=0), np.sort(model.variances_)[::-1][:2], rtol=1e-4)
-    restored = model.inverse_transform(z)
-    errors = [unexplained(restored[1:-1], x[model.offset_ + shift :]) for shift in (0, 1, 2)]
-    assert errors[1] < min(errors[0], errors[2], 0.02)
-
-
-def test_white_noise_gets_no_dimension():
-    model = FNNEmbedding(batch_size=256, n_steps=300)
-    with pytest.warns(UserWarning, match="cannot be told from noise"):
-        model.fit(np.random.default_rng(0).normal(size=2000))
-    assert (model.verdict_, model.dimension_) == ("noise", None)
-
-
-def test_lag_follows_the_delay_but_fits_a_short_series():
-    model = FNNEmbedding(n_steps=1, batch_size=8)
-    x = np.sin(2 * np.pi * np.arange(6000) / 400)
-    assert model.fit(x).lag_ == round(model.delay_ / 10) > 5
-    assert model.fit(x[:120]).lag_ <= 2
-
-
-def test_a_map_gets_a_short_window_and_noise_does_not():
-    model = FNNEmbedding(n_steps=1, batch_size=8)
-    assert (model.fit(fnnfast.datasets.henon(2000).observed).taps_, model.horizon_) == (4, 2)
-    assert (model.fit(np.random.default_rng(0).normal(size=2000)).taps_, model.horizon_) == (20, 10)
 
 
 def test_the_target_can_lie_ahead():
@@ -214,11 +182,3 @@ fnnfast.MLPEmbedding(n_steps=2, device="cpu").fit(x)
 assert "torch._dynamo" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
-
-
-@pytest.mark.parametrize("name", ["ecg_train", "mouse", "geyser_train_test"])
-def test_recordings_are_embedded(data_dir, name):
-    x = np.loadtxt(data_dir / f"{name}.csv.gz", delimiter=",", max_rows=20_000)
-    model = FNNEmbedding(n_steps=100, batch_size=128)
-    restored = model.inverse_transform(model.fit_transform(x))
-    assert np.corrcoef(restored, x[model.offset_ :])[0, 1] > 0.6

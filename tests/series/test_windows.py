@@ -47,3 +47,14 @@ def test_too_few_windows_name_the_length_needed():
     x[::4] = np.nan
     with pytest.raises(ValueError, match="too many gaps"):
         Windows(Recording.of(x), Taps.even(5)).require(1)
+
+
+def test_two_passes_weigh_a_taps_samples_by_a_triangle():
+    x = np.random.default_rng(0).normal(size=30)
+    windows = Windows(Recording.of(x), Taps((2, 0), (3, 2), passes=2))
+    older, newer = (
+        np.convolve(x, [1, 2, 3, 2, 1], "valid") / 9,
+        np.convolve(x, [1, 2, 1], "valid") / 4,
+    )
+    assert windows.ends[0] == windows.taps.span - 1 == 6
+    np.testing.assert_allclose(windows.rows(), np.c_[older[:-2], newer[4:]])

@@ -6,17 +6,18 @@ from hypothesis import strategies as st
 
 from fnnfast.series.recording import Recording
 from fnnfast.series.windows import Taps, Windows
-from fnnfast.training import Sampler, WindowSource, hold_out
+from fnnfast.training import Examples, Sampler, WindowSource
 
 CPU = torch.device("cpu")
 
 
-def pairs(x, taps, lag, shift):
-    return Windows(Recording.of(x), Taps.even(taps, lag)).followed(shift)
+def pairs(x, taps, lag, shift, stride=0):
+    windows = Windows(Recording.of(x), Taps.even(taps, lag))
+    return Examples(windows, windows, shift, stride).whole(1)
 
 
-def gather_all(windows, shift):
-    return WindowSource(windows, shift, CPU).gather(torch.arange(len(windows)))[:2]
+def gather_all(examples):
+    return WindowSource(examples, CPU).gather(torch.arange(len(examples.inputs)))[:2]
 
 
 @given(
@@ -30,7 +31,7 @@ def test_source_gives_every_window_inside_a_trajectory(taps, lag, horizon, chann
     rng = np.random.default_rng(0)
     reach = (taps + horizon - 1) * lag
     trajectories = [rng.integers(999, size=(reach + n, channels)).astype(float) for n in rows]
-    both = gather_all(pairs(trajectories, taps, lag, horizon * lag), horizon * lag)
+    both = gather_all(pairs(trajectories, taps, lag, horizon * lag))
     for gathered, shift in zip(both, (0, horizon), strict=True):
         expected = [
             series[i + lag * (shift + np.arange(taps))].ravel()
@@ -41,17 +42,29 @@ def test_source_gives_every_window_inside_a_trajectory(taps, lag, horizon, chann
 
 
 def test_held_out_windows_share_no_sample_with_training():
-    parts = hold_out(pairs(np.arange(200.0), 5, 2, 6), 6, 0.25)
-    kept, held_out = (torch.cat(gather_all(part, 6)) for part in parts)
+    parts = pairs(np.arange(200.0), 5, 2, 6).hold_out(0.25)
+    kept, held_out = (torch.cat(gather_all(part)) for part in parts)
     assert held_out.max() == 199
     assert kept.max() == held_out.min() - 1
 
 
 def test_noise_has_its_size_and_spares_the_targets():
-    source = WindowSource(pairs(np.arange(100.0), 4, 1, 0), 0, CPU)
+    source = WindowSource(pairs(np.arange(100.0), 4, 1, 0), CPU)
     sampler = Sampler(source, 50, 3, 0.5, 0.2, torch.Generator().manual_seed(0))
     inputs, targets, latent_noise, times = sampler.draw(100)
     assert torch.equal(targets, (times[..., None] + torch.arange(-3, 1)).float())
     assert times.unique().tolist() == list(range(3, 100))
     assert (inputs - targets).std().item() == pytest.approx(0.5, rel=0.03)
     assert latent_noise.std().item() == pytest.approx(0.2, rel=0.03)
+
+
+def test_targets_and_followers_come_from_their_own_places_and_avoid_gaps():
+    clock = np.where(np.arange(60) == 30, np.nan, np.arange(60.0))
+    inputs = Windows(Recording.of(clock), Taps.even(2))
+    targets = Windows(Recording.of(-clock), Taps.even(2, 3))
+    source = WindowSource(Examples(inputs, targets, 9, 2).whole(1), CPU)
+    rows, ahead, times = source.gather(torch.arange(len(source)), followed=len(source))
+    read = np.array([-1, 0, 1, 2, 3, 4, 6, 9])
+    assert times.tolist() == [t for t in range(1, 51) if 30 not in t + read]
+    assert torch.equal(rows[:, -1], torch.cat([times, times + 2, times + 4]).float())
+    assert torch.equal(ahead, -torch.stack([times + 6, times + 9], 1).float())

@@ -7,9 +7,10 @@ import torch
 from torch import nn
 
 from fnnfast import FNNLoss, networks
-from fnnfast.training import Objective, TrainingOptions, train
+from fnnfast.training import Bending, Objective, TrainingOptions, train
 from fnnfast.training.graph import warm_up
 from fnnfast.training.monitor import Monitor
+from fnnfast.training.optimizers import Muon
 from fnnfast.training.schedule import learning_rate_at
 from fnnfast.training.step import TrainingStep
 
@@ -55,9 +56,10 @@ def test_loop_equals_a_plain_loop_with_torchs_adam(objective, batch):
     assert history["penalty"].min() > 0
 
 
-def test_warm_up_leaves_no_trace(objective, batch):
+@pytest.mark.parametrize("muon", [False, True])
+def test_warm_up_leaves_no_trace(objective, batch, muon):
     twin, arguments = copy.deepcopy(objective), (torch.tensor(0.01), *batch)
-    warmed, cold = TrainingStep(objective, 1, False), TrainingStep(twin, 1, False)
+    warmed, cold = TrainingStep(objective, 1, False, muon), TrainingStep(twin, 1, False, muon)
     warm_up(warmed, arguments)
     for step in (warmed, cold, warmed, cold):
         step(*arguments)
@@ -85,3 +87,30 @@ def test_denormals_are_flushed_only_while_training(objective, batch):
     train(objective, repeat(batch), TrainingOptions(1, 0.01))
     assert seen == [0]
     assert sys.float_info.min / 2 > 0
+
+
+def test_muon_steps_along_the_gradients_singular_vectors_at_about_the_rate():
+    generator = torch.Generator().manual_seed(0)
+    gradients = [torch.randn(shape, generator=generator) for shape in ((5, 12), (12, 5))]
+    weights = [torch.zeros_like(gradient) for gradient in gradients]
+    Muon(weights).update([1e3 * gradients[0], 1e-3 * gradients[1]], torch.tensor(0.1))
+    for weight, gradient in zip(weights, gradients, strict=True):
+        left, _, right = torch.linalg.svd(gradient, full_matrices=False)
+        sizes = left.T @ weight @ right.T / -0.1
+        torch.testing.assert_close(sizes, sizes.diag().diag(), atol=1e-4, rtol=0)
+        assert 0.65 < sizes.diag().min() <= sizes.diag().max() < 1.25
+
+
+def test_bending_adds_its_gradient_and_leaves_the_error(objective, batch):
+    inputs, targets, noise, _ = batch
+    network, arguments = objective.network, (inputs, targets[:16], noise[:16])
+    error, _ = Objective(network, None, Bending(0.5, 2))(*arguments)
+    z = network.encoder(inputs)
+    plain = (network.decoder(z[:16] + noise[:16]) - targets[:16]).square().mean()
+    bend = (z[:8] - 2 * z[16:24] + z[24:]).square().sum(1).mean()
+    weights = list(network.parameters())
+    torch.testing.assert_close(error, plain)
+    torch.testing.assert_close(
+        torch.autograd.grad(error, weights),
+        torch.autograd.grad(plain + (0.5 + 2 * plain.item()) * bend, weights),
+    )

@@ -1,0 +1,70 @@
+"""The taps of the default embedding: fine near the present, and coarse far from it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fnnfast.series import estimate_dimension
+from fnnfast.series.recording import Recording
+from fnnfast.series.windows import Taps
+
+MOST_TAPS, COARSE_TAPS, LEAST_TAPS = 20, 8, 4
+FIFTHS = (4, 2, 1, 1, 1)  # the widths, in lags, of each fifth of the taps, oldest first
+LONGEST_MAP_CYCLE = 5
+MAP_FALSE_SHARE = 0.05  # Noise stays well above this in Kennel's test, and noisy maps fall below.
+PLENTY_OF_WINDOWS = 2000
+
+
+def past_taps(count: int, lag: float) -> Taps:
+    """Lay taps end to end. Each is a mean of means, so a spike fades from one into the next."""
+    widths = [max(1, round(lag * FIFTHS[-1 - 5 * age // count])) for age in range(count)]
+    return _end_to_end(widths[::-1], passes=2)
+
+
+def future_taps(past: Taps) -> tuple[Taps, int]:
+    """Mirror a window into the future; also return how long after the present it ends.
+
+    Its first tap is centred on the present, which is what ``inverse_transform`` gives.
+    """
+    nearest, *others = reversed(past.widths)
+    taps = _end_to_end([nearest | 1, *others])
+    return taps, taps.span - 1 - nearest // 2
+
+
+def fitting_taps(recording: Recording, lag: float, count: int | None) -> Taps:
+    """Return `past_taps`, made shorter if the stretches between gaps leave too few windows."""
+    times = recording.times[recording.complete]
+    breaks = np.flatnonzero(np.diff(times) > max(FIFTHS) * max(1, lag))
+    stretches = times[np.r_[breaks, -1]] - times[np.r_[0, breaks + 1]] + 1
+    wanted = min(stretches.sum() / 2, max(PLENTY_OF_WINDOWS, stretches.sum() / 4))
+
+    least = count or LEAST_TAPS
+    if count is None:  # A coarse series gets fewer taps over the same time.
+        count = int(np.clip(round(MOST_TAPS * lag), COARSE_TAPS, MOST_TAPS))
+        lag *= MOST_TAPS / count
+    while True:
+        taps = past_taps(count, lag)
+        if (stretches - taps.span - future_taps(taps)[1] + 1).clip(0).sum() >= wanted:
+            return taps
+        if max(taps.widths) > 1:
+            lag *= 0.9
+        elif count > least:
+            count -= 1
+        else:
+            return taps
+
+
+def map_taps(recording: Recording, cycle: float) -> Taps | None:
+    """Return a short window if the series behaves like a map.
+
+    Each step of a map folds its attractor again, so a long window would add dimensions.
+    """
+    if cycle > LONGEST_MAP_CYCLE or recording.lengths.max() < 2 * MOST_TAPS:
+        return None
+    copies = estimate_dimension(recording, 1, threshold=MAP_FALSE_SHARE, noise_test=False).dimension
+    return Taps.even(max(copies, LEAST_TAPS)) if copies else None
+
+
+def _end_to_end(widths: Sequence[int], passes: int = 1) -> Taps:
+    backs = tuple(sum(widths[i + 1 :]) for i in range(len(widths)))
+    return Taps(backs, tuple(widths), min(widths), passes)

@@ -1,0 +1,80 @@
+"""The network of the default embedding."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from fnnfast.losses import FNNBottleneck
+from fnnfast.networks.autoencoder import Autoencoder
+
+
+def gated_autoencoder(
+    n_inputs: int,
+    n_latent: int,
+    hidden: Sequence[int],
+    centred_channels: int = 0,
+) -> Autoencoder:
+    """Build mirrored ELU networks around an `FNNBottleneck`, which is ``encoder[-1].neck``.
+
+    With ``centred_channels``, the number of channels, the encoder is blind to their levels.
+    """
+    encoder = nn.Sequential(
+        *([Centring(centred_channels)] if centred_channels else []),
+        *_elu_layers([n_inputs, *hidden]),
+        nn.Linear([n_inputs, *hidden][-1], n_latent, bias=False),
+        Gate(n_latent),
+    )
+    widths = [n_latent, *reversed(hidden)]
+    decoder = nn.Sequential(*_elu_layers(widths), nn.Linear(widths[-1], n_inputs))
+    return Autoencoder(encoder, decoder)
+
+
+@torch.no_grad()
+def mix_units(network: Autoencoder, mixing: Tensor, sizes: Tensor) -> None:
+    """Make a gated network's latent ``z @ mixing``, of those ``sizes``, and keep its outputs."""
+    halves: Any = network
+    last, neck, first = halves.encoder[-2], halves.encoder[-1].neck, halves.decoder[0]
+    gains = sizes.clamp(min=neck.eps)
+    into = mixing.T * neck.gain * (neck.running_var + neck.eps).rsqrt() / gains[:, None]
+    last.weight.copy_(into @ last.weight)
+    neck.running_mean.copy_(into @ neck.running_mean)
+    neck.running_var.fill_(1 - neck.eps)
+    neck.raw_gain.copy_(gains)
+    first.weight.copy_(first.weight @ mixing.inverse().T)
+
+
+class Gate(nn.Module):
+    """A bottleneck's noise-free latent.
+
+    Its noise and its penalty are added by the training loop, which shares them with every other
+    network, and draws the noise outside any CUDA graph.
+    """
+
+    def __init__(self, n_units: int) -> None:
+        super().__init__()
+        self.neck = FNNBottleneck(n_units, gain_speed=1, eps=1e-3, penalty=None)
+
+    def forward(self, h: Tensor) -> Tensor:
+        return self.neck.normalize(h)
+
+
+class Centring(nn.Module):
+    """Subtracts from each channel of a flat window the mean of its taps."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.channels = channels
+
+    def forward(self, windows: Tensor) -> Tensor:
+        taps = windows.unflatten(-1, (-1, self.channels))
+        return (taps - taps.mean(-2, keepdim=True)).flatten(-2)
+
+
+def _elu_layers(widths: Sequence[int]) -> list[nn.Module]:
+    # In place, ELU takes its gradient from its output and needs no second exponential.
+    return [
+        layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ELU(inplace=True))
+    ]
