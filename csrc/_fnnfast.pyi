@@ -27,7 +27,6 @@ class Request:
         loss: int,
         slopes: int,
         fractions: int,
-        powers: int,
         /,
     ) -> None: ...
     def list_into(self, distances: int, indices: int, /) -> None: ...

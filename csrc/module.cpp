@@ -56,11 +56,10 @@ PYBIND11_MODULE(_fnnfast, module) {
            })
       .def("weigh_into",
            [](Request& request, double strength, double cutoff, bool monotone, double momentum,
-              uintptr_t smoothed, uintptr_t loss, uintptr_t slopes, uintptr_t fractions,
-              uintptr_t powers) {
+              uintptr_t smoothed, uintptr_t loss, uintptr_t slopes, uintptr_t fractions) {
              request.weighing = {strength,           cutoff,          pointer(loss),
-                                 pointer(fractions), pointer(slopes), pointer(powers),
-                                 pointer(smoothed),  momentum,        monotone};
+                                 pointer(fractions), pointer(slopes), pointer(smoothed),
+                                 momentum,           monotone};
            })
       .def("list_into", [](Request& request, uintptr_t distances, uintptr_t indices) {
         request.distances = pointer(distances);

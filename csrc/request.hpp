@@ -25,7 +25,6 @@ struct Weighing {
   void* fractions;  // (units): those that set the weights
   void* slopes;     // (units): the gradient is z times these.
 
-  void* powers = nullptr;    // (units): the mean squares
   void* smoothed = nullptr;  // (units): a running mean of the fractions, moved and then used
   double momentum = 1;
   bool monotone = false;  // Weigh each unit by the least fraction up to it.

@@ -32,7 +32,6 @@ FNN_INLINE void weigh(const Job<T>& job, const Moments* moments, bool usable) {
     loss += weight * activity;
     static_cast<T*>(out.fractions)[unit] = T(fraction);
     static_cast<T*>(out.slopes)[unit] = T(weight * slope / job.rows);
-    if (out.powers) static_cast<T*>(out.powers)[unit] = T(power);
   }
   *static_cast<T*>(out.loss) = T(loss);
 }

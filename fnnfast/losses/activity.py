@@ -52,23 +52,22 @@ def penalize(
 
 def search_and_penalize(
     search: Search, weighing: Weighing, state: Tensor | None = None, momentum: float = 1.0
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The loss, the fractions behind it, and the units' mean squares.
+) -> tuple[Tensor, Tensor]:
+    """The loss, and the fractions behind it: the batch's, or `state` once moved towards them.
 
-    The fractions are the batch's own, or `state` once it has moved towards them.
     Where it can, one kernel call does all of this.
     """
     z = search.z
     plain = not (is_traced() or search.is_trivial or search.untested) and search.test.group is None
     if plain and is_unobserved(z) and has_kernels(z) and (state is None or state.is_contiguous()):
-        loss, slopes, fractions, powers = kernels.loss_terms(
-            z, search.times, search.settings, weighing, state, momentum
+        loss, slopes, fractions = kernels.loss_terms(
+            search.points, search.times, search.settings, weighing, state, momentum
         )
-        return penalize(search, weighing, fractions, (loss, slopes)), fractions, powers
+        return penalize(search, weighing, fractions, (loss, slopes)), fractions
     fractions = search.fractions()
     if state is not None:
         fractions = follow_fractions(fractions, state, momentum)
-    return penalize(search, weighing, fractions), fractions, z.detach().square().mean(0)
+    return penalize(search, weighing, fractions), fractions
 
 
 class _SlopedLoss(torch.autograd.Function):

@@ -33,8 +33,8 @@ class FNNBottleneck(PreciseBuffers):
     noise
         The standard deviation of the noise.
     cutoff, momentum, rtol, atol, queries, depth, theiler, group
-        Those of `fnnfast.FNNLoss`, which is also given ``monotone=True``. Kennel's own `atol` of
-        2 would call the distant neighbours of a small batch false.
+        Those of `fnnfast.FNNLoss`, with its `monotone` and `spread` on. Kennel's own `atol` of 2
+        would call the distant neighbours of a small batch false.
     gain_speed
         The gain is this times the parameter ``raw_gain``, so Adam moves it so much faster.
     eps
@@ -93,6 +93,7 @@ class FNNBottleneck(PreciseBuffers):
                 atol=atol,
                 theiler=theiler,
                 queries=queries,
+                spread=True,
                 depth=depth,
                 group=group,
             )

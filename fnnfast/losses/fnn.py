@@ -63,6 +63,8 @@ class FNNLoss(Penalty, PreciseBuffers):
         unit is spare.
     depth
         With `monotone`, search only so many units. Later ones share the weight of the last.
+    spread
+        Take the `queries` from all over the batch, which may then be in the order of time.
 
     Attributes
     ----------
@@ -91,6 +93,7 @@ class FNNLoss(Penalty, PreciseBuffers):
         atol: float = 2.0,
         theiler: float = 0,
         queries: int | None = None,
+        spread: bool = False,
         group: "dist.ProcessGroup | None" = None,
     ) -> None:
         super().__init__(strength)
@@ -101,7 +104,7 @@ class FNNLoss(Penalty, PreciseBuffers):
             raise ValueError("depth must come with monotone=True, which weighs the later units")
         self.cutoff, self.momentum, self.monotone, self.depth = cutoff, momentum, monotone, depth
         self.k, self.criterion, self.rtol, self.atol = k, criterion, rtol, atol
-        self.theiler, self.queries, self.group = theiler, queries, group
+        self.theiler, self.queries, self.spread, self.group = theiler, queries, spread, group
         self._test().check()
         self._calls = RecentCalls()
         if momentum < 1:
@@ -109,10 +112,13 @@ class FNNLoss(Penalty, PreciseBuffers):
             self.register_buffer("smoothed", torch.full((MAX_UNITS,), UNUSED))
 
     def forward(self, z: Tensor, times: Tensor | None = None) -> Tensor:
-        search = self._test().prepare(z, times)
+        test = self._test()
+        if not self.training and self.momentum < 1:  # Nothing is searched, so no times are needed.
+            test = test._replace(theiler=0, spread=False)
+        search = test.prepare(z, times)
         weighing = Weighing(self.strength, self.cutoff, bool(self.monotone))
         if self.momentum == 1 or search.is_trivial:
-            loss, fractions, _ = search_and_penalize(search, weighing)
+            loss, fractions = search_and_penalize(search, weighing)
             if not in_transform():  # A tensor inside vmap or grad must not outlive it.
                 self._calls.latest = fractions
             return loss
@@ -121,9 +127,9 @@ class FNNLoss(Penalty, PreciseBuffers):
             earlier = self._calls.recall(search.z) if self.training else None
             fractions = current(state, search.z, 1.0) if earlier is None else earlier
             return penalize(search, weighing, fractions)
-        loss, fractions, powers = search_and_penalize(search, weighing, state, self.momentum)
+        loss, fractions = search_and_penalize(search, weighing, state, self.momentum)
         if not is_traced():
-            self._calls.add(powers, fractions)
+            self._calls.add(search.z, fractions)
         return loss
 
     @property
@@ -163,6 +169,7 @@ class FNNLoss(Penalty, PreciseBuffers):
             self.queries,
             self.group,
             self.depth,
+            self.spread,
         )
 
     def _fractions(self) -> Tensor | None:
@@ -199,7 +206,8 @@ class FNNLoss(Penalty, PreciseBuffers):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Modules pickled by version 0.1 lack these.
-        super().__setstate__({"monotone": False, "depth": None, "_calls": RecentCalls()} | state)
+        added = {"monotone": False, "depth": None, "spread": False, "_calls": RecentCalls()}
+        super().__setstate__(added | state)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "FNNLoss":
         memo[id(self.group)] = self.group  # A process group can be shared but not copied.

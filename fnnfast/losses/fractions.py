@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import torch
 import torch.distributed as dist
 from torch import Tensor
 from torch.nn.functional import pad
@@ -12,6 +13,7 @@ from ..neighbors import arguments, ops
 from .distributed import gather_batch
 
 DEFAULT_RTOL = {"kennel": 10.0, "paper": 10.0, "gilpin": 20.0}
+SHUFFLING_PRIME = 2654435761  # Above any batch size, so its multiples reach every row once.
 
 
 class NeighborTest(NamedTuple):
@@ -25,6 +27,7 @@ class NeighborTest(NamedTuple):
     queries: int | None
     group: "dist.ProcessGroup | None"
     depth: int | None = None  # Units past this many are not searched, and their F is 1.
+    spread: bool = False
 
     def check(self) -> None:
         arguments.check_search(self.k, self.theiler, self.queries)
@@ -61,8 +64,11 @@ class NeighborTest(NamedTuple):
             DEFAULT_RTOL[self.criterion] if self.rtol is None else float(self.rtol),
             float(self.atol),
         )
-        untested = 0 if self.depth is None else max(units - self.depth, 0)
-        return Search(self, z, times, settings, untested, rows < 2 or units < 2)
+        points = z.detach() if self.depth is None else z.detach()[:, : self.depth]
+        if self.spread and queries < rows:
+            order = torch.arange(rows, device=z.device) * SHUFFLING_PRIME % rows
+            points, times = points.index_select(0, order), None if times is None else times[order]
+        return Search(self, z, points, times, settings, rows < 2 or units < 2)
 
 
 class Search(NamedTuple):
@@ -70,17 +76,20 @@ class Search(NamedTuple):
 
     test: NeighborTest
     z: Tensor
+    points: Tensor  # What is searched: the tested units of z, with the queries first.
     times: Tensor | None
     settings: tuple[float, ...]  # The operators' last arguments.
-    untested: int
     is_trivial: bool
+
+    @property
+    def untested(self) -> int:
+        return self.z.shape[1] - self.points.shape[1]
 
     def fractions(self) -> Tensor:
         """Return F_1 .. F_L, where F_1 = 1 spares the first unit."""
         if self.is_trivial:
             return self.z.new_full(self.z.shape[1:], math.nan)
-        tested = self.z.detach()[:, : self.test.depth]
-        counts = ops.false_counts(tested, self.times, *self.settings)
+        counts = ops.false_counts(self.points, self.times, *self.settings)
         if self.test.group is not None:
             dist.all_reduce(counts, group=self.test.group)
         counts = counts.to(self.z.dtype)

@@ -29,8 +29,8 @@ class PreciseBuffers(nn.Module):
 class RecentCalls:
     """What an `FNNLoss` knows of its last batches, outside its ``state_dict``.
 
-    Activation checkpointing repeats a call after later ones may have moved F̄. The units' mean
-    squares tell which call it is.
+    Activation checkpointing repeats a call after later ones may have moved F̄. A few of the
+    batch's rows tell which call it is.
     """
 
     def __init__(self) -> None:
@@ -38,22 +38,26 @@ class RecentCalls:
         self.latest: Tensor | None = None
         self._calls: deque[tuple[Tensor, Tensor]] = deque(maxlen=REMEMBERED_CALLS)
 
-    def add(self, powers: Tensor, fractions: Tensor) -> None:
-        self._calls.appendleft((powers, fractions))
+    def add(self, z: Tensor, fractions: Tensor) -> None:
+        self._calls.appendleft((_fingerprint(z), fractions))
 
     def recall(self, z: Tensor) -> Tensor | None:
         """F̄ as the latest call with this batch left it."""
-        powers = z.detach().square().mean(0)
-        form = powers.shape, powers.dtype, powers.device
+        form = z.shape[1:], z.dtype, z.device
         calls = [c for c in list(self._calls) if (c[0].shape, c[0].dtype, c[0].device) == form]
         if not calls:
             return None
         known, fractions = (torch.stack(column) for column in zip(*calls, strict=True))
-        nearest = (known - powers).abs().sum(1).nan_to_num(torch.inf).argmin(0, keepdim=True)
-        return fractions[nearest][0]
+        gaps = (known - _fingerprint(z)).abs().sum(1).nan_to_num(torch.inf)
+        return fractions[gaps.argmin(0, keepdim=True)][0]
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_calls": deque(maxlen=REMEMBERED_CALLS)}
+
+
+def _fingerprint(z: Tensor) -> Tensor:
+    # Moments would not do: every batch has the same ones after a normalisation.
+    return z.detach()[:: z.shape[0] // 3 + 1].sum(0, dtype=z.dtype)
 
 
 def lasting_copy(state: Tensor, like: Tensor | None = None) -> Tensor:

@@ -28,15 +28,15 @@ def loss_terms(
     weighing: tuple[float, float, bool],
     smoothed: Tensor | None = None,
     momentum: float = 1.0,
-) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """The loss of one model, the gradient's slopes, F̄_1 .. F̄_L and the units' mean squares.
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The loss of one model, the gradient's slopes, and F̄_1 .. F̄_L.
 
     `weighing` is the strength, the cutoff and whether weights are monotone. `smoothed` moves in
     place: it must be contiguous, have z's type and device, and hold at least L values.
     """
     _counts, request = _counting(z, *settings)
     loss, slopes = z.new_empty(()), z.new_empty(z.shape[-1])
-    fractions, powers = torch.empty_like(slopes), torch.empty_like(slopes)
+    fractions = torch.empty_like(slopes)
     request.weigh_into(
         *weighing,
         momentum,
@@ -44,10 +44,9 @@ def loss_terms(
         loss.data_ptr(),
         slopes.data_ptr(),
         fractions.data_ptr(),
-        powers.data_ptr(),
     )
     _search(request, z, times)
-    return loss, slopes, fractions, powers
+    return loss, slopes, fractions
 
 
 def neighbors(

@@ -79,6 +79,24 @@ def test_units_past_the_depth_share_the_last_weight(momentum):
         FNNLoss(1, depth=4)
 
 
+@pytest.mark.parametrize("rows", [1000, 1024])
+def test_spread_queries_stand_for_an_ordered_batch(rows):
+    z, times = batch(rows=rows, units=2), torch.arange(rows)
+    z[: rows // 4] = 50 + 1e-3 * times[: rows // 4, None]  # The start has no false neighbours.
+    whole, first, spread = (
+        FNNLoss(1, theiler=9, **options)
+        for options in ({}, {"queries": 200}, {"queries": 200, "spread": True})
+    )
+    for penalty in (whole, first, spread):
+        penalty(z, times)
+    assert first.false_fractions == 0 < 0.3 < whole.false_fractions
+    assert_close(spread.false_fractions, whole.false_fractions, atol=0.1, rtol=0)
+
+
+def test_eval_mode_needs_no_times():
+    assert FNNBottleneck(6, theiler=5).eval()(batch())[1] == 0
+
+
 def test_eval_mode_is_a_fixed_map_without_noise():
     neck, reference = FNNBottleneck(6), nn.BatchNorm1d(6)
     for seed in range(3):

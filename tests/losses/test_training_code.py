@@ -43,7 +43,11 @@ def make(request):
         torch.manual_seed(0)
         if request.param == "loss":
             return Model(FNNLoss(1, momentum=0.5))
-        return Model(FNNBottleneck(UNITS, 1, cutoff=1, momentum=0.5, depth=4, noise=noise))
+        return Model(
+            FNNBottleneck(
+                UNITS, 1, cutoff=1, momentum=0.5, depth=4, queries=50, eps=1e-12, noise=noise
+            )
+        )
 
     return make
 
