@@ -104,8 +104,8 @@ def fading_states(recording: Recording, span: float) -> Windows:
 
 def principal_states(windows: Windows, weights: Series | float = 1.0) -> Windows:
     """Return the leading principal components of weighted windows, unwhitened."""
-    if len(windows) < 2:
-        return windows
+    if not len(windows):
+        return as_states(windows.recording.with_samples(np.full(len(windows.recording), np.nan)))
     sample = windows.spread(COVARIANCE_ROWS).rows()
     weights = weights / (np.abs(sample).max() or 1) * np.ones(sample.shape[1])
     mean = sample.mean(axis=0)

@@ -4,6 +4,7 @@ The constants were set on the tuning flows of `python -m bench lyapunov`.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,13 @@ from fnnfast.series.checks import Series
 from fnnfast.series.windows import Windows
 
 NEIGHBORS = (18, 26)  # Fewer follow the noise, and more blur the folds.
-# Short steps follow sharp stretching best, but each one adds noise.
-STEPS_PER_CYCLE, CLEAN_STEPS_PER_CYCLE, CLEAN_MISS = 6, 12, 0.06
+# Short steps follow strong stretching best, but each one adds noise, and they cover less orbit.
+STEPS_PER_CYCLE, SHORT_STEPS_PER_CYCLE = 6, 12
+CLEAN_MISS, STRONG_GROWTH = 0.06, 0.55
 # Maps that are fitted to noise stretch too. Such growth vanishes in wide neighbourhoods.
 WIDE, VANISHES = 64, 0.25
+MAX_GROWTH = 1.3  # in one cycle. Faster chaos sets the time scale itself, as 1 / exponent.
+SHORTEST_CYCLE = 3.0  # A coarsely sampled flow passes for a map, but needs more memory than one.
 
 # The interval's half-width adds four errors in quadrature.
 BATCHES, PER_STANDARD_ERROR = 16, 2.0  # the finite length of the orbit
@@ -36,21 +40,23 @@ class Estimate(NamedTuple):
 
 
 def longest_step(cycle: float) -> int:
-    return max(1, round(cycle / STEPS_PER_CYCLE))
+    return max(1, int(cycle / STEPS_PER_CYCLE))
 
 
-def estimate(views: list[Windows], cycle: float, periodic: bool) -> Estimate:
-    """Take the median over reconstructions of one series, and over sizes of neighbourhood."""
-    step, middle = longest_step(cycle), len(views) // 2
-    pilot = Orbit(views[middle], step, cycle, WIDE, middle / len(views))
-    wide = float(pilot.growth(WIDE, flat_maps).rates.mean())
+def estimate(views_at: Callable[[float], list[Windows]], cycle: float, periodic: bool) -> Estimate:
+    """Take the median over sizes of neighbourhood, and the reconstructions for a time scale."""
+    pilot, wide = _pilot(views_at(cycle), cycle)
+    if cycle > SHORTEST_CYCLE and wide * cycle > MAX_GROWTH:
+        cycle = max(SHORTEST_CYCLE, 1 / wide)
+        pilot, wide = _pilot(views_at(cycle), cycle)
+    views, step = views_at(cycle), pilot.step
     tried = [pilot.growth(count, curved_maps) for count in NEIGHBORS]
-    if tried[0].miss < CLEAN_MISS:
-        step = max(1, round(cycle / CLEAN_STEPS_PER_CYCLE))
+    if tried[0].miss < CLEAN_MISS and tried[0].rates.mean() * cycle > STRONG_GROWTH:
+        step = max(1, round(cycle / SHORT_STEPS_PER_CYCLE))
 
     growths = []
     for i, states in enumerate(views):
-        if (i, step) == (middle, pilot.step):
+        if (i, step) == (len(views) // 2, pilot.step):
             growths += tried
         else:
             orbit = Orbit(states, step, cycle, max(NEIGHBORS), i / len(views))
@@ -62,6 +68,13 @@ def estimate(views: list[Windows], cycle: float, periodic: bool) -> Estimate:
         # Noise can pull an estimate below zero, but a shift along a flow never decays.
         exponent, low = max(0.0, min(exponent, wide)), min(0.0, low)
     return Estimate(exponent, low, high, members)
+
+
+def _pilot(views: list[Windows], cycle: float) -> tuple[Orbit, float]:
+    """Follow the middle reconstruction, and return its growth in wide neighbourhoods too."""
+    middle = len(views) // 2
+    orbit = Orbit(views[middle], longest_step(cycle), cycle, WIDE, middle / len(views))
+    return orbit, float(orbit.growth(WIDE, flat_maps).rates.mean())
 
 
 def _margin(growths: list[Growth], members: Series) -> float:

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fnnfast.dynamics.exponents.curves import Divergence, check_dt, sketch_divergence
-from fnnfast.dynamics.exponents.ensemble import estimate, longest_step
+from fnnfast.dynamics.exponents.ensemble import SHORTEST_CYCLE, estimate, longest_step
 from fnnfast.dynamics.reconstruction import fading_states, given_states, principal_states
 from fnnfast.series import Classification, classify
 from fnnfast.series.checks import Series
@@ -123,20 +124,21 @@ def lyapunov(
 
     if not classification.has_dynamics:
         return without_exponent(f"t{str(classification)[1:-1]}")
-    cycle = estimate_scale(recording).cycle
-    if given is None:
-        views = [fading_states(recording, cycles * cycle) for cycles in WINDOW_CYCLES]
-    else:
-        views = [principal_states(given)]
-    if shortage := _shortage(views, cycle):
-        return without_exponent(shortage)
-    count = len(views[0])
-    views = [_moving(states, longest_step(cycle)) for states in views]
-    resting = 1 - len(views[0]) / count
-    if resting > MAX_RESTING or _shortage(views, cycle):
-        return without_exponent(f"the series stands still for {resting:.0%} of the time")
 
-    exponent, low, high, members = estimate(views, cycle, classification.verdict == "periodic")
+    @cache
+    def views_at(cycle: float) -> list[Windows]:
+        views = (
+            (fading_states(recording, cycles * cycle) for cycles in WINDOW_CYCLES)
+            if given is None
+            else [principal_states(given)]
+        )
+        return [_moving(states, longest_step(cycle)) for states in views]
+
+    cycle = max(estimate_scale(recording).cycle, SHORTEST_CYCLE)
+    views = views_at(cycle)
+    if obstacle := _rest(views[0]) or _shortage(views, cycle):
+        return without_exponent(obstacle)
+    exponent, low, high, members = estimate(views_at, cycle, classification.verdict == "periodic")
     curve = sketch_divergence(views[len(views) // 2], cycle, dt)
     return Lyapunov(
         exponent / dt, (low / dt, high / dt), members / dt, curve, classification, "", dt
@@ -161,7 +163,17 @@ def _shortage(views: list[Windows], cycle: float) -> str:
 
 def _moving(states: Windows, step: int) -> Windows:
     """Leave out the states that stand still: what ends such a rest is not in them."""
+    if not len(states):
+        return states
     rows, later = states.rows(), states.find(step)
     moves = rows - rows[later]
     least = RESTING**2 * states.spread(2000).rows().var(axis=0).sum()
     return states.select((later < 0) | (np.einsum("ij,ij->i", moves, moves) > least))
+
+
+def _rest(moving: Windows) -> str:
+    """Say so if `_moving` has left out too much."""
+    whole = int(moving.recording.complete.sum())
+    if whole - len(moving) <= MAX_RESTING * whole:
+        return ""
+    return f"the series stands still for {1 - len(moving) / whole:.0%} of the time"

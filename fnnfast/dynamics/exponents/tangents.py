@@ -20,7 +20,7 @@ ROUNDING = 1e-6  # of the states' size
 
 LIBRARY_PER_CYCLE = 48  # In a denser one, all neighbours would come from one pass of the orbit.
 MAX_LIBRARY = 20_000
-STRETCH, MAX_STRETCHES = 250, 10  # The orbit is followed for this many steps, this many times.
+STRETCH, MAX_STRETCHES = 500, 6  # The orbit is followed for this many steps, this many times.
 DOUBLINGS = 9  # A perturbation has 2**9 steps to find the direction that grows fastest.
 
 
@@ -38,7 +38,8 @@ class Orbit:
     def __init__(self, states: Windows, step: int, cycle: float, count: int, phase: float) -> None:
         rows, times, later = states.rows(), states.times, states.find(step)
         followed = np.flatnonzero(later >= 0)
-        orbit = _stretches(followed[states.sample[followed] % step == 0], phase)
+        beats = states.sample[followed] % step
+        orbit = _stretches(followed[beats == np.bincount(beats).argmax()], phase)
         size = min(MAX_LIBRARY, int(LIBRARY_PER_CYCLE * len(followed) / cycle))
         known = followed[spread_rows(len(followed), size)]
 
