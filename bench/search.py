@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     def timed(call: Callable[[], Any]) -> tuple[float, Any]:
-        last = {}
+        last: dict[str, Any] = {}
         return 1e3 * best_time(lambda: last.update(result=call()), args.seconds), last["result"]
 
     for name in args.tables:
