@@ -27,6 +27,7 @@ from fnnfast.series.windows import ROWS_PER_CHUNK, Taps, Windows, check_window_s
 NO_ATTRACTOR = ("noise", "undecided")
 DELAYS_PER_CYCLE = 4
 RHYTHM_STRETCH = 4 / 3  # of the lag, so that the window holds a whole beat even if it is late
+IRREGULAR_REACH = 0.5  # of the target. Guesses at chaos further ahead would claim a unit.
 LEAST_BENDING, RHYTHM_BENDING, IRREGULAR_BENDING = 0.02, 0.5, 0.15
 STRIDES_PER_CYCLE = 20  # at which bending is measured
 # In a batch neighbours lie far apart, so Kennel's factor of 10 would part too few.
@@ -152,13 +153,13 @@ class FNNEmbedding(NetworkEmbedding):
         return taps
 
     def target_shift(self) -> int:
-        return future_taps(self.layout_)[1] if self.horizon_ is None else super().target_shift()
+        return self._future()[1] if self.horizon_ is None else super().target_shift()
 
     def examples(self, windows: Windows) -> training.Examples:
         recording = windows.recording
         if self.baseline_removed_:
             recording = without_baseline(recording, self.cycle_)
-        taps = future_taps(self.layout_)[0] if self.horizon_ is None else self.layout_
+        taps = self._future()[0] if self.horizon_ is None else self.layout_
         stride = self._stride() if self._bending() else 0
         return training.Examples(windows, Windows(recording, taps), self.target_shift(), stride)
 
@@ -203,6 +204,9 @@ class FNNEmbedding(NetworkEmbedding):
         like = next(self.network_.parameters())
         with training.full_precision(like.device):
             mix_units(self.network_, like.new_tensor(mixing), like.new_tensor((z @ mixing).std(0)))
+
+    def _future(self) -> tuple[Taps, int]:
+        return future_taps(self.layout_, 1 if self.rhythmic_ else IRREGULAR_REACH)
 
     def _stride(self) -> int:
         return max(1, round(min(self.cycle_ / STRIDES_PER_CYCLE, self.target_shift() / 2)))

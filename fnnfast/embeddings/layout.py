@@ -21,12 +21,12 @@ def past_taps(count: int, lag: float) -> Taps:
     return _end_to_end(widths[::-1], passes=2)
 
 
-def future_taps(past: Taps) -> tuple[Taps, int]:
-    """Mirror a window into the future; also return how long after the present it ends.
+def future_taps(past: Taps, reach: float = 1) -> tuple[Taps, int]:
+    """Mirror a window into the future, `reach` times as far, and say how much later it ends.
 
     Its first tap is centred on the present, which is what ``inverse_transform`` gives.
     """
-    nearest, *others = reversed(past.widths)
+    nearest, *others = (max(1, round(reach * width)) for width in reversed(past.widths))
     taps = _end_to_end([nearest | 1, *others])
     return taps, taps.span - 1 - nearest // 2
 
