@@ -58,6 +58,7 @@ def _losses() -> dict[str, Case]:
     def with_backward(loss: Any) -> Case:
         return _calling(lambda z: loss(z).backward(), latent, size=BATCH)
 
+    neck = fnnfast.FNNBottleneck(10)
     penalties = {
         name: getattr(fnnfast, name)(1.0) for name in ("FNNLoss", "DeCov", "L1Reg", "L2Reg")
     }
@@ -68,7 +69,7 @@ def _losses() -> dict[str, Case]:
         "compat.loss_cov": compat.loss_cov,
     }
     return {name: with_backward(loss) for name, loss in penalties.items()} | {
-        "FNNBottleneck": with_backward(lambda h, neck=fnnfast.FNNBottleneck(10): neck(h)[1]),
+        "FNNBottleneck": with_backward(lambda h: neck(h)[1]),
         "neighbors.Library": _calling(lambda rows: Library(rows).nearest(10), states),
         "false_fractions": _calling(fnnfast.false_fractions, latent, size=BATCH),
         "prefix_neighbors": _calling(partial(fnnfast.prefix_neighbors, k=10), latent, size=BATCH),
