@@ -54,16 +54,6 @@ def is_trial_list(x: Any) -> bool:
     return not is_table or _has_length(x[0][0])
 
 
-def check_lengths(trajectories: list[Series], needed: int, name: str = "x") -> None:
-    """Raise an error that names the first trajectory with fewer than ``needed`` samples."""
-    for i, series in enumerate(trajectories):
-        if len(series) < needed:
-            label = name if len(trajectories) == 1 else f"{name}[{i}]"
-            raise ValueError(
-                f"{label} is too short: it has {len(series)} samples, and needs at least {needed}"
-            )
-
-
 def _has_length(item: Any) -> bool:
     return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
 
