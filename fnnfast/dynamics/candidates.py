@@ -39,14 +39,18 @@ class Regression:
 
     def coefficients(self, outcomes: Tensor) -> Tensor:
         """Return the intercept and slopes for each column of outcomes."""
-        unknown, outcomes = outcomes.isnan().T, outcomes.nan_to_num()
-        lacking = (self._past[rows] for rows in unknown)
-        factor = cholesky_ex(self._gram - torch.stack([rows.T @ rows for rows in lacking])).L
+        gram, rows = self._gram, torch.full((outcomes.shape[1], 1), len(outcomes)).double()
+        if outcomes.sum().isnan():
+            unknown, outcomes = outcomes.isnan().T, outcomes.nan_to_num()
+            lacking = (self._past[each] for each in unknown)
+            gram = gram - torch.stack([each.T @ each for each in lacking])
+            rows -= unknown.sum(1, True)
+        factor = cholesky_ex(gram).L
         # In the basis that Cholesky's factor gives, each column adds its own term to the fit.
         terms = solve_triangular(factor, (outcomes.T @ self._past)[..., None], upper=False)[..., 0]
         total = outcomes.square().sum(0)[:, None]
         residual = (total - terms.square().cumsum(1)).clamp(min=1e-13 * total + 1e-300)
-        rows, size = (~unknown).sum(1, True).double(), torch.arange(1, terms.shape[1] + 1)
+        size = torch.arange(1, terms.shape[1] + 1)
         criterion = rows * (residual.log() + 2 * size / (rows - size - 1))
         weights = (-criterion / 2).where(2 * size < rows, -torch.inf).softmax(1)
         terms *= weights.flip(1).cumsum(1).flip(1)

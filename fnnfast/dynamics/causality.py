@@ -4,15 +4,13 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from fnnfast._checks import check_count
-from fnnfast.dynamics import delays, local
+from fnnfast.dynamics import delays
 from fnnfast.dynamics.reconstruction import given_states
 from fnnfast.dynamics.scoring import MAX_SCORED, Rows, as_rows, sample, select, simplex_correlation
-from fnnfast.dynamics.seasons import Seasons
-from fnnfast.neighbors import Library
+from fnnfast.dynamics.significance import link_test
 from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
 from fnnfast.series.windows import Windows
 
@@ -22,8 +20,6 @@ if TYPE_CHECKING:
 LEVEL = 0.05
 CURVE_POINTS = 8
 CURVE_QUERIES = 2000
-MAX_TESTED = 2**14
-SURROGATE_COLUMNS = 200  # scored at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +34,11 @@ class CrossMap:
         The same, with the two exchanged. A strong cause shows in both directions, but more
         in its own.
     p_value : float
-        The share of surrogate causes that are estimated as well.
+        The chance of as high an ``anomaly_skill`` if the two share only trends and seasons.
+    anomaly_skill : float
+        The skill for the cause less its trend and seasons; 0 if nothing else is left.
     null : ndarray
-        The surrogates' skills.
+        The same for each surrogate.
     period : float or None
         The season that both series show, in samples.
     library_sizes, curve : ndarray
@@ -54,6 +52,7 @@ class CrossMap:
     skill: float
     reverse_skill: float
     p_value: float
+    anomaly_skill: float
     null: NDArray[np.float64] = field(repr=False)
     period: float | None
     library_sizes: Indices = field(repr=False)
@@ -102,8 +101,9 @@ def cross_map(
 
     A cause leaves its mark on the effect, so the effect's states tell what the cause was: it
     is estimated as :func:`simplex` would (Sugihara et al., Science 338, 496, 2012). The p-value
-    is (count + 1) / (n + 1) among surrogate causes that keep the trend, the seasons found in
-    either series, and the spectrum of the rest.
+    rests on what is left of the cause without its trend and the seasons found in either series.
+    That must be estimated better than surrogates with its spectrum, and than itself shifted by
+    whole cycles.
 
     Parameters
     ----------
@@ -156,13 +156,11 @@ def cross_map(
     rng = np.random.default_rng(random_state)
     sizes, curve = _convergence(rows, radius, rng)
     latest = np.nan_to_num(effects.samples[ends])
-    p_value, null, period = _test(rows, radius, latest, n_surrogates, rng)
+    test = link_test(rows, radius, latest, n_surrogates, rng)
     return CrossMap(
         skill=skill,
         reverse_skill=_skill(reverse, sample(reverse, MAX_SCORED), other_radius),
-        p_value=p_value,
-        null=null,
-        period=period,
+        **test._asdict(),
         library_sizes=np.append(sizes, len(ends)),
         curve=np.append(curve, skill),
         dimension=len(windows.taps if embedding is None else windows.offsets),
@@ -209,34 +207,6 @@ def _convergence(rows: Rows, theiler: int, rng: np.random.Generator) -> tuple[In
         scores = [_skill(select(rows, library), queries, theiler) for library in drawn]
         curve.append(float(np.nan_to_num(scores).mean()))  # a constant estimate has no skill
     return sizes, curve
-
-
-def _test(
-    rows: Rows, theiler: int, effect: NDArray[np.float64], count: int, rng: np.random.Generator
-) -> tuple[float, NDArray[np.float64], float | None]:
-    """Return the p-value, the surrogates' skills and the shared period."""
-    # A long series is thinned, by no more than keeps its cycles, and then cut.
-    stride = max(1, min(-(-len(effect) // MAX_TESTED), theiler // 4))
-    trial, position = np.divmod(rows[1].numpy(), TRIAL_SPACING)
-    kept = np.flatnonzero(position % stride == position[0] % stride)[:MAX_TESTED]
-    states, times, cause = select(rows, kept)
-    clock = (trial * TRIAL_SPACING + position // stride)[kept]
-    seasons = Seasons(clock, cause.double().numpy(), effect[kept])
-    squared, index = Library(states, times, theiler).nearest(states.shape[1] + 1)
-    weights = local.simplex_weights(squared)
-
-    def scores(causes: torch.Tensor) -> torch.Tensor:
-        columns = causes.flatten(1)
-        rho = local.correlation(local.blend(columns, index, weights), columns)
-        return rho.view(causes.shape[1:]).mean(1)
-
-    step = max(1, SURROGATE_COLUMNS // cause.shape[1])
-    batches = [min(step, count - done) for done in range(0, count, step)]
-    null = torch.cat([scores(torch.from_numpy(seasons.surrogates(n, rng))) for n in batches])
-    # Where the season is all there is, surrogates differ from the cause only by rounding.
-    worse = int((null < scores(cause[:, None]) - 1e-6).sum())
-    period = seasons.period and seasons.period * stride
-    return (count - worse + 1) / (count + 1), null.double().numpy(), period
 
 
 def _name(series: Any, recording: Recording, default: str) -> str:

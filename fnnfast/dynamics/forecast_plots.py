@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from fnnfast.plots import BLUE, GREY, ORANGE, plain_axes
+from fnnfast.plots import BLUE, GREEN, GREY, ORANGE, plain_axes
 
 MAX_DOTS = 5000
 MAX_LABELS, MAX_ANNOTATED = 40, 10  # channels of a matrix
@@ -88,9 +88,11 @@ def convergence(result: Any, ax: Axes | None) -> Axes:
     full = result.library_sizes[-1]
     ax.plot(result.library_sizes, result.curve, "o-", color=BLUE, markersize=4, label="cross map")
     ax.plot(full, result.reverse_skill, "s", color=ORANGE, markersize=5, label="reverse")
-    ax.axhline(
-        np.nanquantile(result.null, 0.95), color=GREY, linestyle=":", label="95% of surrogates"
+    ax.plot(
+        full, result.anomaly_skill, "D", color=GREEN, markersize=4, label="less trend and season"
     )
+    chance = np.quantile(result.null, 0.95)
+    ax.axhline(chance, color=GREEN, linestyle=":", linewidth=1, label="95% of its surrogates")
     ax.set(xlabel="Library size", ylabel="ρ", xscale="log")
     ax.set_title(f"Does {result.cause} drive {result.effect}?", fontsize="medium", parse_math=False)
     ax.legend(frameon=False)

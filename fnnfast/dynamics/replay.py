@@ -42,12 +42,12 @@ class Replay:
         self.recording, self.origins, self.reach = recording, origins, reach
         edges = [*(round(share * len(origins)) for share in CUTS), len(origins) - 1]
         self.folds = [
-            Fold(
-                begin, origins[begin] + 1, begin + spread_rows(end - begin, QUERIES_PER_FOLD, begin)
+            self._fold(
+                origins[begin] + 1, begin + spread_rows(end - begin, QUERIES_PER_FOLD, begin)
             )
             for begin, end in pairwise(edges)
         ]
-        self.folds.append(Fold(edges[-1], len(recording), np.array(edges[-1:])))
+        self.folds.append(self._fold(origins[-1] + 1, np.array(edges[-1:])))
         self.queries = np.concatenate([fold.queries for fold in self.folds])
         self.starts = np.cumsum([0, *(len(fold.queries) for fold in self.folds)])
         self.scored = slice(self.starts[FIRST_SCORED], -1)
@@ -93,7 +93,9 @@ class Replay:
         truth, chosen, linear = outcomes[self.queries], [], []
         errors = np.empty((len(names), *truth.shape))
         for fold, start, *fits in zip(self.folds, self.starts[:-1], *models, strict=True):
-            known = np.where(due[: fold.known] < fold.cut, outcomes[: fold.known], np.nan)
+            known = outcomes[: fold.known]
+            if due[fold.known - 1, -1] >= fold.cut:
+                known = np.where(due[: fold.known] < fold.cut, known, np.nan)
             forecasts = torch.cat([fit.predict(steps, torch.from_numpy(known)) for fit in fits])
             # A model with too little to go on, or an unstable one, gives way to the first.
             first = forecasts[0].where(forecasts[0].abs() < WILD, 0)
@@ -113,6 +115,11 @@ class Replay:
             torch.tensor(np.vstack(linear)),
             str(name),
         )
+
+    def _fold(self, cut: int, queries: Indices) -> Fold:
+        known, settled = self.origins.searchsorted([cut - 1, cut - self.reach])
+        # Origins with unknown outcomes slow the fits, so they stay only where they matter.
+        return Fold(settled if settled > 0.98 * known else known, cut, queries)
 
 
 def bands(steps: Indices) -> Iterator[slice]:

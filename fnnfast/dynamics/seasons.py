@@ -1,4 +1,4 @@
-"""Stand-ins for a cause that keep its trend, seasons and spectrum, and lose every other link."""
+"""A cause without its trend and seasons, and stand-ins for it that have no link to the effect."""
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -16,6 +16,7 @@ MIN_CYCLES = 3
 FALSE_LINES = 0.01  # the chance that noise shows a line
 PADDING = 8  # spectral bins for each that the length resolves
 SAMPLES_PER_TERM = 4
+MAX_SHIFTS = 40
 
 
 class Seasons:
@@ -39,24 +40,46 @@ class Seasons:
             self._frequencies.append(frequency)
             if is_shared and self.period is None:
                 self.period = 1 / frequency
+        self._bases = [self._basis(clock) for clock in self._clocks]
+        causes = (trial[:, : self._causes] for trial in self._trials)
+        self._residuals = list(map(_without, self._bases, causes))
 
-    def surrogates(self, count: int, rng: np.random.Generator) -> NDArray[np.float32]:
-        """Return (rows, count, channels): the cause's fit, plus its residual at random phases."""
+    @property
+    def anomalies(self) -> Floats:
+        """The cause less its trend and seasons, (rows, channels)."""
+        return np.concatenate(self._residuals)
+
+    def rephased(self, count: int, rng: np.random.Generator) -> Floats:
+        """Return (rows, count, channels): anomalies with the same spectrum, at random phases."""
         made = []
-        for clock, trial in zip(self._clocks, self._trials, strict=True):
-            basis, cause = self._basis(clock), trial[:, : self._causes]
-            fit = basis @ (basis.T @ cause)
-            residual = cause - fit
+        for basis, residual in zip(self._bases, self._residuals, strict=True):
             # Noise is often larger in one season, or grows with the trend.
             size = np.abs(residual)
-            size = np.maximum(basis @ (basis.T @ size), 0.2 * size.mean(0) + 1e-12)
+            size = np.maximum(size - _without(basis, size), 0.2 * size.mean(0) + 1e-12)
             spectrum = fft.rfft((residual / size).astype(np.float32), axis=0)
             angles = 2 * np.pi * rng.random((len(spectrum), count, 1), np.float32)
             turned = spectrum[:, None] * (np.cos(angles) + 1j * np.sin(angles))
-            noise = fft.irfft(turned, len(clock), axis=0) * size[:, None]
-            noise -= np.tensordot(basis, np.tensordot(basis.T, noise, 1), 1)
-            noise *= np.linalg.norm(residual, axis=0) / (np.linalg.norm(noise, axis=0) + 1e-30)
-            made.append((fit[:, None] + noise).astype(np.float32))
+            made.append(_without(basis, fft.irfft(turned, len(basis), axis=0) * size[:, None]))
+        return np.concatenate(made)
+
+    def shifted(self) -> Floats:
+        """Return (rows, shifts, channels): the anomalies, turned round by whole cycles.
+
+        These keep what random phases lose: the cause's own dynamics, and how they go with the
+        season. A short series has few of them, or none.
+        """
+        period = 1 / self._frequencies[0] if self._frequencies else 1
+        spans = np.array([clock[-1] + 1 for clock in self._clocks])
+        cycles = np.maximum(1, (spans + 0.5) // period)
+        turns = np.unique(np.round(np.linspace(0.1, 0.9, MAX_SHIFTS) * cycles.max()))
+        shares = turns[(turns > 0) & (turns < cycles.max())] / cycles.max()
+        made = []
+        for i, (clock, residual) in enumerate(zip(self._clocks, self._residuals, strict=True)):
+            whole = round(cycles[i] * period)
+            filled = np.zeros((max(spans[i], whole), residual.shape[1]))
+            filled[clock] = residual
+            shifts = np.round(np.round(shares * cycles[i]) * period).astype(np.int64)
+            made.append(_without(self._bases[i], filled[(clock[:, None] + shifts) % whole]))
         return np.concatenate(made)
 
     def _basis(self, clock: Indices) -> Floats:
@@ -83,16 +106,21 @@ class Seasons:
         power = np.zeros((size // 2 + 1, self._trials[0].shape[1]))
         for clock, trial in zip(self._clocks, self._trials, strict=True):
             basis, series = self._basis(clock), np.zeros((size, trial.shape[1]), np.float32)
-            series[clock] = trial - basis @ (basis.T @ trial)
+            series[clock] = _without(basis, trial)
             power += np.abs(fft.rfft(series, axis=0)) ** 2
-        width = 2 * int(np.clip(span // 16, 7, 25)) + 1
-        medians = [ndimage.median_filter(p, width, mode="mirror") for p in power[::PADDING].T]
-        background = np.repeat(np.transpose(medians), PADDING, axis=0)[: len(power)]
+        # The upper quartile follows a steep spectrum better than the median does.
+        width = 2 * int(np.clip(span // 16, 8, 25)) + 1
+        levels = [
+            ndimage.percentile_filter(p, 75, width, mode="mirror") for p in power[::PADDING].T
+        ]
+        background = np.repeat(np.transpose(levels), PADDING, axis=0)[: len(power)]
         # Without a line, power summed over trials has a gamma distribution.
         lengths = [len(clock) for clock in self._clocks]
-        clear, median = special.gammainccinv(sum(lengths) / max(lengths), [FALSE_LINES / span, 0.5])
+        clear, quartile = special.gammainccinv(
+            sum(lengths) / max(lengths), [FALSE_LINES / span, 0.25]
+        )
         negligible = 1e-4 * sum(lengths) * max(lengths) / span
-        is_line = power > np.maximum(background * clear / median, negligible)
+        is_line = power > np.maximum(background * clear / quartile, negligible)
         is_line[: MIN_CYCLES * size // span] = False
         if not is_line.any():
             return None
@@ -101,3 +129,8 @@ class Seasons:
         shift = np.clip((above - below) / (2 * (2 * top - above - below) + 1e-300), -0.5, 0.5)
         is_shared = is_line[peak, : self._causes].any() and is_line[peak, self._causes :].any()
         return float(peak + shift) / size, bool(is_shared)
+
+
+def _without(basis: Floats, values: Floats) -> Floats:
+    """Remove what some orthonormal columns explain, along the first axis."""
+    return values - np.tensordot(basis, np.tensordot(basis.T, values, 1), 1)
