@@ -81,22 +81,25 @@ class Autoregression:
 
 
 class Local:
-    """Simplex and S-maps on the neighbours in the leading columns, for each of ``widths``."""
+    """Simplex and S-maps on the neighbours in the leading columns, for each of ``widths``.
+
+    Rows come with their times, and the library is one in ``every`` of the past ones.
+    """
 
     def __init__(
         self,
-        past: Tensor,
-        queries: Tensor,
+        past: tuple[Tensor, Tensor],
+        queries: tuple[Tensor, Tensor],
         widths: Sequence[int],
-        times: tuple[Tensor, Tensor],
+        every: int,
         theiler: int,
     ) -> None:
-        past, queries = past[:, : widths[-1]].float(), queries[:, : widths[-1]].float()
-        library = Library(past, times[0], theiler)
-        squared, index = library.nearest(NEIGHBORS, queries, times[1], prefixes=widths)
+        self._every, states = every, past[0][::every]
+        library = Library(states, past[1][::every], theiler)
+        squared, index = library.nearest(NEIGHBORS, *queries, prefixes=widths)
         weights = []
         for width, distances, rows in zip(widths, squared, index, strict=True):
-            offsets = past[rows, :width] - queries[:, None, :width]
+            offsets = states[rows, :width] - queries[0][:, None, :width]
             nearest = distances.where(torch.arange(NEIGHBORS) <= width, torch.inf)
             weights.append(local.simplex_weights(nearest)[None])
             weights.append(smap_weights(offsets, distances, SMAP_SETTINGS))
@@ -105,4 +108,4 @@ class Local:
         self.names: tuple[str, ...] = (SIMPLEX, *[SMAP] * len(SMAP_SETTINGS)) * len(widths)
 
     def predict(self, steps: Indices, outcomes: Tensor) -> Tensor:
-        return local.blend(outcomes.float(), self._index, self._weights).double()
+        return local.blend(outcomes[:: self._every].float(), self._index, self._weights).double()

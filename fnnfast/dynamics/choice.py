@@ -2,13 +2,14 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 Floats = NDArray[np.float64]
 
 LEADERS = 4
 MIN_BLOCKS, MAX_BLOCKS = 3, 12
-HORIZONS_PER_BLOCK = 3
-STANDARD_ERRORS = 2.2
+HORIZONS_PER_BLOCK = 1.5
+CONFIDENCE = 0.975
 
 
 def choose(errors: Floats, is_linear: NDArray[np.bool_], horizons: float) -> tuple[int, Floats]:
@@ -41,4 +42,6 @@ def _clearly_beats(errors: Floats, others: Floats, blocks: int) -> bool:
         return False
     gains = (np.square(others) - np.square(errors)).sum(axis=1)
     gains = np.add.reduceat(gains, np.arange(blocks) * len(gains) // blocks)
-    return bool(gains.mean() > STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(blocks))
+    return bool(
+        gains.mean() > stdtrit(blocks - 1, CONFIDENCE) * gains.std(ddof=1) / np.sqrt(blocks)
+    )

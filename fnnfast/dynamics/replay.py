@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from fnnfast.dynamics.candidates import LINEAR, Autoregression, Local, Regression
-from fnnfast.dynamics.choice import choose
+from fnnfast.dynamics.choice import Floats, choose
 from fnnfast.dynamics.delays import newest_first
 from fnnfast.series.recording import Indices, Recording
 from fnnfast.series.windows import Windows, spread_rows
@@ -32,6 +33,16 @@ class Fold:
     queries: Indices
 
 
+class Outcome(NamedTuple):
+    """For each step, the value past the end and its model; then the replay, (queries, steps)."""
+
+    values: Floats
+    models: list[str]
+    truth: Tensor
+    forecasts: Tensor
+    linear_forecasts: Tensor
+
+
 class Replay:
     """The folds of a recording, given the positions that forecasts can start from.
 
@@ -50,7 +61,6 @@ class Replay:
         self.folds.append(self._fold(origins[-1] + 1, np.array(edges[-1:])))
         self.queries = np.concatenate([fold.queries for fold in self.folds])
         self.starts = np.cumsum([0, *(len(fold.queries) for fold in self.folds)])
-        self.scored = slice(self.starts[FIRST_SCORED], -1)
 
     def rows(self, windows: Windows) -> Tensor:
         """Return the window at each origin, newest tap first."""
@@ -64,65 +74,73 @@ class Replay:
     def regression(self, rows: Tensor) -> list[Model]:
         return [Regression(rows[: fold.known], rows[fold.queries]) for fold in self.folds]
 
-    def local(self, rows: Tensor, widths: list[int]) -> list[Model]:
+    def local(self, rows: Tensor, widths: list[int], every: int) -> list[Model]:
         times = torch.from_numpy(self.recording.times[self.origins])
         # What followed the latest states is not known yet, so they are no use as neighbours.
         theiler = min(self.reach, len(self.recording) // 10)
+        rows = rows[:, : widths[-1]].float()
         return [
             Local(
-                rows[: f.known],
-                rows[f.queries],
+                (rows[: f.known], times[: f.known]),
+                (rows[f.queries], times[f.queries]),
                 widths,
-                (times[: f.known], times[f.queries]),
+                every,
                 theiler,
             )
             for f in self.folds
         ]
 
-    def run(
-        self, models: list[list[Model]], channel: Recording, steps: Indices
-    ) -> tuple[Tensor, Tensor, Tensor, str]:
-        """Forecast a band of steps from every query, with the model that had done best by then.
-
-        Returns the outcomes, those forecasts and the best linear model's, each of shape
-        (queries, steps), and the name of the last model chosen.
-        """
+    def run(self, models: list[list[Model]], channel: Recording, steps: Indices) -> Outcome:
+        """Forecast some steps from every query, with the models that had done best by then."""
         outcomes = channel.later(self.origins[:, None], steps)[..., 0]
         due = self.origins[:, None] + steps
         names = np.array([name for fits in models for name in fits[0].names])
-        truth, chosen, linear = outcomes[self.queries], [], []
-        errors = np.empty((len(names), *truth.shape))
-        for fold, start, *fits in zip(self.folds, self.starts[:-1], *models, strict=True):
-            known = outcomes[: fold.known]
-            if due[fold.known - 1, -1] >= fold.cut:
-                known = np.where(due[: fold.known] < fold.cut, known, np.nan)
-            forecasts = torch.cat([fit.predict(steps, torch.from_numpy(known)) for fit in fits])
-            # A model with too little to go on, or an unstable one, gives way to the first.
-            first = forecasts[0].where(forecasts[0].abs() < WILD, 0)
-            forecasts = forecasts.where(forecasts.abs() < WILD, first).numpy()
-
-            settled = (due[self.queries[:start]] < fold.cut) & ~np.isnan(truth[:start])
-            past = np.where(settled, errors[:, :start], 0)[:, settled.any(axis=1)]
-            horizons = (fold.cut - self.folds[0].cut - steps[0]) / steps[-1]
-            baseline, shares = choose(past, names == LINEAR, horizons)
-            chosen.append(np.tensordot(shares, forecasts, 1))
-            linear.append(forecasts[baseline])
-            errors[:, start : start + len(fold.queries)] = forecasts - outcomes[fold.queries]
-        name = LINEAR if shares[baseline] == 1 else names[(shares * (names != LINEAR)).argmax()]
-        return (
-            torch.tensor(truth),
-            torch.tensor(np.vstack(chosen)),
-            torch.tensor(np.vstack(linear)),
-            str(name),
+        forecasts = np.hstack(
+            [
+                _predict(fits, fold, steps, outcomes, due)
+                for fold, *fits in zip(self.folds, *models, strict=True)
+            ]
         )
+        truth, due = outcomes[self.queries], due[self.queries]
+        errors, is_linear = np.nan_to_num(forecasts - truth), names == LINEAR
+        chosen, linear, winners = np.empty_like(truth), np.empty_like(truth), []
+        for band in _bands(steps):
+            for fold, start in list(zip(self.folds, self.starts, strict=False))[FIRST_SCORED:]:
+                settled = (due[:start, band] < fold.cut) & ~np.isnan(truth[:start, band])
+                past = (errors[:, :start, band] * settled)[:, settled.any(axis=1)]
+                horizons = (fold.cut - self.folds[0].cut - steps[band][0]) / steps[band][-1]
+                baseline, shares = choose(past, is_linear, horizons)
+                own = slice(start, start + len(fold.queries))
+                chosen[own, band] = np.tensordot(shares, forecasts[:, own, band], 1)
+                linear[own, band] = forecasts[baseline, own, band]
+            winner = baseline if shares[baseline] == 1 else (shares * ~is_linear).argmax()
+            winners += [str(names[winner])] * len(steps[band])
+        scored = (
+            torch.from_numpy(part[self.starts[FIRST_SCORED] : -1])
+            for part in (truth, chosen, linear)
+        )
+        return Outcome(chosen[-1], winners, *scored)
 
     def _fold(self, cut: int, queries: Indices) -> Fold:
         known, settled = self.origins.searchsorted([cut - 1, cut - self.reach])
         # Origins with unknown outcomes slow the fits, so they stay only where they matter.
-        return Fold(settled if settled > 0.98 * known else known, cut, queries)
+        return Fold(settled if settled > 0.95 * known else known, cut, queries)
 
 
-def bands(steps: Indices) -> Iterator[slice]:
+def _predict(
+    fits: list[Model], fold: Fold, steps: Indices, outcomes: Floats, due: Indices
+) -> Floats:
+    """Return every model's forecasts, (models, queries, steps), from what one fold knows."""
+    known = outcomes[: fold.known]
+    if due[fold.known - 1, -1] >= fold.cut:
+        known = np.where(due[: fold.known] < fold.cut, known, np.nan)
+    forecasts = torch.cat([fit.predict(steps, torch.from_numpy(known)) for fit in fits]).numpy()
+    # A model with too little to go on, or an unstable one, gives way to the first.
+    is_sane = np.abs(forecasts) < WILD
+    return np.where(is_sane, forecasts, np.where(is_sane[0], forecasts[0], 0))
+
+
+def _bands(steps: Indices) -> Iterator[slice]:
     """Split steps into runs that share a model: 1, 2, 3 to 4, 5 to 8, and so on."""
     start = 0
     while start < len(steps):

@@ -1,0 +1,107 @@
+"""Which models compete to forecast each channel, and on which windows."""
+
+from collections.abc import Iterator
+from functools import reduce
+
+import numpy as np
+
+from fnnfast.dynamics.replay import Model, Outcome, Replay
+from fnnfast.series.recording import Indices, Recording
+from fnnfast.series.windows import Taps, Windows, spread_rows
+
+MIN_SAMPLES = 25  # and three more for each step
+MIN_SCORED = 8
+MAX_ORIGINS = 30_000
+STEPS_AT_ONCE = 64
+LAGS = (1, 4, 16, 64, 256, 1024)
+SAMPLES_PER_LAG = 100
+MAX_TAPS = 32
+MAX_COMPONENTS = 8  # of several channels, in their joint state
+MAX_LINEAR_COLUMNS, MAX_LOCAL_COLUMNS = 64, 16
+DIMENSIONS = (1, 2, 3, 5, 8, 14)
+
+
+class Contest:
+    """The models for a standardised recording, to forecast up to ``reach`` past position ``last``.
+
+    A channel is forecast from its own past and from that of all channels, at each time scale.
+    The user's ``states``, if any, replace those of simplex and the S-map.
+    """
+
+    def __init__(self, recording: Recording, last: int, reach: int, states: Windows | None) -> None:
+        self._recording, self._has_states = recording, states is not None
+        joint, whole = _components(recording), int(recording.complete.sum())
+        lags = [lag for lag in LAGS if lag == 1 or lag * SAMPLES_PER_LAG <= whole]
+        windows = [_windows(joint, last, lag) for lag in lags]
+        self._layouts = [each.taps for each in windows]
+
+        needed = windows if states is None else [*windows, states]
+        ends = reduce(lambda a, b: a[np.isin(a, b)], (each.ends for each in needed))
+        ends = ends[ends < last]
+        if len(ends) < 2 * MIN_SCORED:
+            raise ValueError(too_little(recording, reach))
+        self._density = min(1, MAX_ORIGINS / len(ends))
+        origins = np.append(ends[spread_rows(len(ends), MAX_ORIGINS)], last)
+        self._replay = Replay(recording, origins, reach)
+        self._shared = [model for each in windows for model in self._models(each)]
+        if states is not None:
+            rows = self._replay.rows(states)
+            rows -= rows[0].clone()
+            self._shared.append(self._replay.local(rows / rows.abs().max(), [rows.shape[1]], 1))
+
+    def run(self, column: int, steps: Indices) -> Iterator[tuple[slice, Outcome]]:
+        """Forecast one channel, some steps at a time."""
+        channel = self._recording.with_samples(self._recording.samples[:, column])
+        unbroken = sum(back == i for i, back in enumerate(self._layouts[0].backs[::-1]))
+        rows = self._replay.rows(Windows(channel, Taps.even(unbroken)))
+        models = [self._replay.autoregression(rows), *self._shared]
+        if self._recording.channels > 1:
+            models += [m for taps in self._layouts for m in self._models(Windows(channel, taps))]
+        for start in range(0, len(steps), STEPS_AT_ONCE):
+            part = slice(start, start + STEPS_AT_ONCE)
+            yield part, self._replay.run(models, channel, steps[part])
+
+    def _models(self, windows: Windows) -> Iterator[list[Model]]:
+        rows = self._replay.rows(windows)
+        yield self._replay.regression(rows)
+        if not self._has_states:
+            widths = [dimension * windows.recording.channels for dimension in DIMENSIONS]
+            widths = [width for width in widths if width <= min(rows.shape[1], MAX_LOCAL_COLUMNS)]
+            # Windows a fraction of a tap apart are alike, and would crowd out other neighbours.
+            yield self._replay.local(
+                rows, widths, max(1, int(windows.taps.lag * self._density / 4))
+            )
+
+
+def too_little(recording: Recording, reach: int) -> str:
+    needed, longest = MIN_SAMPLES + 3 * reach, recording.lengths.max()
+    subject = "its longest trial" if recording.is_list else "it"
+    fault = f"is too short: {subject} has {longest} samples"
+    return (
+        f"x {fault if longest < needed else 'has too many gaps'}, and a forecast {reach} past "
+        f"the last whole sample needs {needed} in a row"
+    )
+
+
+def _components(recording: Recording) -> Recording:
+    """Return the leading principal components of the channels."""
+    whole = recording.samples[recording.complete]
+    axes = np.linalg.eigh(whole.T @ whole)[1][:, ::-1]
+    return recording.with_samples(recording.samples @ axes[:, :MAX_COMPONENTS])
+
+
+def _windows(recording: Recording, last: int, lag: int) -> Windows:
+    """Return the latest sample and means of ``lag`` before it, as far as leaves enough windows.
+
+    Taps that the end of the series lacks are left out, so that the model can be used there.
+    """
+    count = min(MAX_TAPS, MAX_LINEAR_COLUMNS // recording.channels, len(recording) // (7 * lag))
+    before = recording.later(np.array([last]), -1 - np.arange((count - 1) * lag))
+    filled = ~np.isnan(before[:, 0].reshape(-1, lag)).all(axis=1)
+    backs = (1 + lag * np.flatnonzero(filled)).tolist()
+    whole = int(recording.complete.sum())
+    while True:
+        windows = Windows(recording, Taps((*backs[::-1], 0), (*[lag] * len(backs), 1), lag))
+        if not backs or len(windows) >= min(whole * 2 // 3, 5000):
+            return windows
+        backs = backs[: len(backs) * 3 // 4]
