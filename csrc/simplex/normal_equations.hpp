@@ -5,6 +5,7 @@
 
 namespace fnn::simplex {
 
+// Each x is a 1 and then columns of unit variance.
 // The terms are the lower triangle of x xᵀ, row by row, and then y x for each outcome y.
 struct NormalEquations {
   int size;
@@ -24,7 +25,8 @@ struct NormalEquations {
 
   // By L D Lᵀ, in place. A column that adds nothing to those before it gets a coefficient of zero.
   void solve(double* sums, double* coefficients) const {
-    constexpr double kNothing = 1e-12;
+    constexpr double kNothing = 1e-13;
+    const double weight = sums[0];
     const auto at = [&](int i, int j) -> double& { return sums[triangle(i) + j]; };
     for (int i = 0; i < size; ++i) {
       double pivot = at(i, i);
@@ -36,7 +38,8 @@ struct NormalEquations {
         pivot -= factor * at(i, j);
         at(i, j) = factor;
       }
-      at(i, i) = pivot > kNothing * at(i, i) ? 1 / pivot : 0;  // D is kept inverted.
+      at(i, i) =
+          pivot > kNothing * std::max(at(i, i), weight) ? 1 / pivot : 0;  // D is kept inverted.
     }
     for (int t = 0; t < outcomes; ++t) {
       double* x =

@@ -96,6 +96,7 @@ def _windows(recording: Recording, last: int, lag: int) -> Windows:
     Taps that the end of the series lacks are left out, so that the model can be used there.
     """
     count = min(MAX_TAPS, MAX_LINEAR_COLUMNS // recording.channels, len(recording) // (7 * lag))
+    count = min(count, 1 + (last - recording.bounds[-2]) // lag)
     before = recording.later(np.array([last]), -1 - np.arange((count - 1) * lag))
     filled = ~np.isnan(before[:, 0].reshape(-1, lag)).all(axis=1)
     backs = (1 + lag * np.flatnonzero(filled)).tolist()

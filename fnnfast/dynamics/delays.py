@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 MAX_DIMENSION = 10
 MAX_COLUMNS = 100  # of a state: delays times channels
 MIN_STATES = 20
+MIN_SAMPLES = 30  # to choose settings from, and still have that many states
 MAX_QUERIES = 10_000  # more would not change the choice
 STANDARD_ERRORS = 3  # by which the best ρ must exceed zero
 
@@ -103,7 +104,7 @@ def choose_dimension(
 def time_scales(recording: Recording, delay: int | None, theiler: int | None) -> tuple[int, int]:
     """Check the delay and the Theiler window, or choose ones that leave most of the states."""
     if delay is None or theiler is None:
-        observed(Windows(recording, Taps.even(1)), recording, 0, MIN_STATES)
+        observed(Windows(recording, Taps.even(1)), recording, 0, MIN_SAMPLES)
     if delay is None:
         delay = min(choose_delay(recording), max(1, int(recording.lengths.max()) // 10))
     if theiler is None:

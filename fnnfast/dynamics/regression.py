@@ -26,8 +26,8 @@ class SMap:
         # Whitened columns give the same fits, and keep the normal equations well conditioned.
         left, spread, axes = np.linalg.svd(centered, full_matrices=False)
         rank = np.count_nonzero(spread > 1e-9 * spread[0])
-        self._whiten = axes[:rank] / spread[:rank, None]
-        self._design = np.hstack([np.ones((len(states), 1)), left[:, :rank]])
+        self._whiten = axes[:rank] * (len(states) ** 0.5 / spread[:rank, None])
+        self._design = np.hstack([np.ones((len(states), 1)), left[:, :rank] * len(states) ** 0.5])
         self._unit = spread[0] or 1.0
         self._states = (centered / self._unit).astype(np.float32)
 

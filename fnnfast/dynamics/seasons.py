@@ -13,7 +13,7 @@ TREND_DEGREE = 3
 MAX_SEASONS = 5
 HARMONICS = 6
 MIN_CYCLES = 3
-FALSE_LINES = 0.01  # the chance that noise shows a line
+FALSE_LINES = 0.02  # the chance that noise shows a line
 PADDING = 8  # spectral bins for each that the length resolves
 SAMPLES_PER_TERM = 4
 MAX_SHIFTS = 40
@@ -117,7 +117,7 @@ class Seasons:
         # Without a line, power summed over trials has a gamma distribution.
         lengths = [len(clock) for clock in self._clocks]
         clear, quartile = special.gammainccinv(
-            sum(lengths) / max(lengths), [FALSE_LINES / span, 0.25]
+            sum(lengths) / max(lengths), [FALSE_LINES / span / power.shape[1], 0.25]
         )
         negligible = 1e-4 * sum(lengths) * max(lengths) / span
         is_line = power > np.maximum(background * clear / quartile, negligible)
