@@ -144,7 +144,7 @@ UNLINKED: dict[str, tuple[Pair, int]] = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--linked", type=int, default=20, help="runs of each linked pair")
-    parser.add_argument("--unlinked", type=int, default=200, help="runs of each unlinked pair")
+    parser.add_argument("--unlinked", type=int, default=60, help="runs of each unlinked pair")
     parser.add_argument(
         "--seed", type=int, default=1000, help="the first; lower ones tuned the test"
     )

@@ -56,7 +56,7 @@ RECORDS: dict[str, Maker] = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parts", nargs="+", choices=list(PARTS), default=list(PARTS))
     parser.add_argument("--half", choices=("tuning", "untouched"), default="untouched")
-    parser.add_argument("--runs", type=int, default=100, help="for each kind of short record")
+    parser.add_argument("--runs", type=int, default=40, help="for each kind of short record")
 
 
 def run(args: argparse.Namespace) -> None:

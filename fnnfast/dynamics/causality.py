@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LEVEL = 0.05
+CLOSE = 0.05  # skills that differ by less show no direction
 CURVE_POINTS = 8
 CURVE_QUERIES = 2000
 
@@ -71,6 +72,11 @@ class CrossMap:
             season = f" beyond a shared cycle of {self.period:.4g} samples" if self.period else ""
             return f"Cross mapping gives no evidence that {link}{season} ({score})."
         reverse = f"{self.reverse_skill:.2f}"
+        if abs(self.skill - self.reverse_skill) < CLOSE:
+            return (
+                f"Cross mapping links {self.cause} and {self.effect} ({score}), but the reverse "
+                f"scores about the same ({reverse}), so the direction is unclear."
+            )
         if self.reverse_skill > self.skill:
             return (
                 f"Cross mapping links {self.cause} to {self.effect} ({score}), but the reverse "

@@ -67,6 +67,8 @@ class Prediction:
         )
         if np.isnan(self.skill):
             return f"{start}, but too few different outcomes are known to score it."
+        if not self.skill > 0:
+            return f"{start} no better than a constant."
         return f"{start} with a skill of {self.skill:.3f} (ρ = {self.correlation:.3f})."
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":

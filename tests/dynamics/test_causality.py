@@ -56,8 +56,8 @@ def test_the_matrix_matches_the_oracle(samples, channels, backend):
 def test_the_matrix_matches_kedm():
     kedm = pytest.importorskip("kedm")
     table = datasets.lorenz(500).states.astype(np.float32)
-    skill = cross_map_matrix(table, [3, 2, 4], delay=2, theiler=0).skill
-    assert_allclose(skill.T, kedm.xmap(table, [3, 2, 4], tau=2, Tp=0), atol=1e-4)
+    skill = cross_map_matrix(table, 3, delay=2, theiler=0).skill
+    assert_allclose(skill.T, kedm.xmap(table, [3] * 3, tau=2, Tp=0), atol=1e-4)
 
 
 @pytest.mark.cuda
@@ -109,7 +109,8 @@ def test_it_finds_the_direction(name):
     assert result.p_value <= 0.05
     assert result.skill > result.reverse_skill
     assert result.curve[-1] == result.skill > result.curve[0] + 0.2
-    assert "suggests that x drives y" in str(result)
+    is_clear = result.skill > result.reverse_skill + 0.05
+    assert ("suggests that x drives y" if is_clear else "direction is unclear") in str(result)
     assert "suggests" not in str(cross_map(cause=y, effect=x, **QUICK))
 
 

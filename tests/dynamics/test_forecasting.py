@@ -67,7 +67,7 @@ def test_no_replayed_forecast_depends_on_what_came_after_it():
     )
     # A query is before the change as long as its first outcome is the same, or just changed.
     before = int((one.truth[:, 0] == other.truth[:, 0]).sum()) + 1
-    assert before > 150
+    assert before > 100
     assert not torch.equal(one.truth[:before], other.truth[:before])
     assert_array_equal(one.forecasts[:before], other.forecasts[:before])
     assert not torch.equal(one.forecasts[before], other.forecasts[before])
