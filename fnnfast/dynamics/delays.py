@@ -10,7 +10,7 @@ from fnnfast._checks import check_count
 from fnnfast.dynamics.scoring import as_rows, sample, simplex_correlation
 from fnnfast.series import choose_delay, choose_theiler
 from fnnfast.series.recording import Recording
-from fnnfast.series.windows import Taps, Windows
+from fnnfast.series.windows import Taps, Windows, spread_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ MAX_DIMENSION = 10
 MAX_COLUMNS = 100  # of a state: delays times channels
 MIN_STATES = 20
 MIN_SAMPLES = 30  # to choose settings from, and still have that many states
-MAX_QUERIES = 10_000  # more would not change the choice
+MAX_QUERIES, MAX_LIBRARY = 10_000, 100_000  # more would hardly change the choice
 STANDARD_ERRORS = 3  # by which the best ρ must exceed zero
 
 
@@ -178,7 +178,9 @@ def _simplex_curve(
         windows, outcomes = observed(windows, recording, horizon, needed if dimension == 1 else 0)
         if len(windows) >= max(half, needed):
             break
-    library = as_rows(newest_first(windows), windows.times, outcomes)
+    kept = spread_rows(len(windows), MAX_LIBRARY)
+    windows = windows.select(kept)
+    library = as_rows(newest_first(windows), windows.times, outcomes[kept])
     widths = range(channels, dimension * channels + 1, channels)
     rho = simplex_correlation(library, sample(library, MAX_QUERIES), theiler, widths).numpy()
     return np.where(np.isnan(rho), 0, rho).mean(axis=1), min(len(windows), MAX_QUERIES)

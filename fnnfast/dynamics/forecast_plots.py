@@ -94,6 +94,9 @@ def convergence(result: Any, ax: Axes | None) -> Axes:
     chance = np.quantile(result.null, 0.95)
     ax.axhline(chance, color=GREEN, linestyle=":", linewidth=1, label="95% of its surrogates")
     ax.set(xlabel="Library size", ylabel="ρ", xscale="log")
+    ticks = result.library_sizes[::-2]
+    ax.set_xticks(ticks, [str(size) for size in ticks])
+    ax.minorticks_off()
     ax.set_title(f"Does {result.cause} drive {result.effect}?", fontsize="medium", parse_math=False)
     ax.legend(frameon=False)
     return ax
