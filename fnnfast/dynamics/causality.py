@@ -204,8 +204,8 @@ def _skill(library: Rows, queries: Rows | None, theiler: int) -> float:
 def _convergence(rows: Rows, theiler: int, rng: np.random.Generator) -> tuple[Indices, list[float]]:
     """Score random libraries, drawn without replacement, of sizes short of the full one."""
     full, columns = rows[0].shape
-    sizes = np.geomspace(min(2 * (columns + 1), full - 1), full, CURVE_POINTS)[:-1]
-    sizes = np.unique(sizes.round().astype(np.int64).clip(max=full - 1))
+    spaced = np.geomspace(min(2 * (columns + 1), full - 1), full, CURVE_POINTS)[:-1]
+    sizes = np.unique(spaced.round().astype(np.int64).clip(max=full - 1))
     queries, curve = sample(rows, CURVE_QUERIES) or rows, []
     for size in sizes:
         draws = int(np.clip(2000 // size, 2, 20))  # small libraries differ most from each other

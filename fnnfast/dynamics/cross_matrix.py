@@ -109,7 +109,8 @@ def cross_map_matrix(
     later = standard.later(np.arange(len(standard)), horizon)
     causes = torch.from_numpy(later).to(device, torch.float32)
     columns = np.ascontiguousarray(standard.samples.T)
-    skill, used, shortage = np.full((count, count), np.nan), [(None,) * 3] * count, None
+    skill, shortage = np.full((count, count), np.nan), None
+    used: list[tuple[int | None, ...]] = [(None, None, None)] * count
 
     # Channels with the same settings and gaps have the same windows, which are then found once.
     groups = defaultdict(list)

@@ -20,7 +20,9 @@ MAX_COLUMNS = 100  # of a state: delays times channels
 MIN_STATES = 20
 MIN_SAMPLES = 30  # to choose settings from, and still have that many states
 MAX_QUERIES, MAX_LIBRARY = 10_000, 100_000  # more would hardly change the choice
-STANDARD_ERRORS = 3  # by which the best ρ must exceed zero
+# The best ρ √n that is reported as a finding, and that is enough for a default. Neighbours are
+# often mutual, so noise gives ρ √n a deviation nearer √2 than 1.
+CLEAR, PLAUSIBLE = 4.5, 3.0
 
 
 class TooFewStates(ValueError):
@@ -95,7 +97,7 @@ def choose_dimension(
     delay, theiler = time_scales(recording, delay, theiler)
     horizon = delay if horizon is None else check_count(horizon, "horizon")
     curve, scored = _simplex_curve(recording, most, delay, horizon, theiler)
-    is_real = curve.max() > STANDARD_ERRORS / np.sqrt(scored)
+    is_real = curve.max() > CLEAR / np.sqrt(scored)
     return DimensionChoice(
         int(curve.argmax()) + 1 if is_real else None, curve, delay, horizon, theiler
     )
@@ -118,8 +120,10 @@ def settings(
     """Check or choose all three. A chosen dimension is at least 2, as one value is no state."""
     delay, theiler = time_scales(recording, delay, theiler)
     if dimension is None:
-        best = choose_dimension(recording, delay=delay, theiler=theiler).dimension
-        dimension = max(best or 1, 2 if recording.channels == 1 else 1)
+        standard = recording.standardized()
+        curve, scored = _simplex_curve(standard, MAX_DIMENSION, delay, delay, theiler)
+        best = int(curve.argmax()) + 1 if curve.max() > PLAUSIBLE / np.sqrt(scored) else 1
+        dimension = max(best, 2 if recording.channels == 1 else 1)
     return check_count(dimension, "dimension"), delay, theiler
 
 

@@ -61,7 +61,7 @@ def prediction(result: Any, ax: Axes | None) -> Axes:
         legend = ax.legend(dots, result.names or [str(i) for i in range(len(dots))], frameon=False)
         for text in legend.get_texts():
             text.set_parse_math(False)
-    middle = np.mean(ax.get_xlim())
+    middle = sum(ax.get_xlim()) / 2
     ax.axline((middle, middle), slope=1, color=GREY, linewidth=1)
     ax.set(xlabel="Observed", ylabel=f"Forecast by {result.method}, {result.horizon} ahead")
     return ax
@@ -110,7 +110,8 @@ def matrix(result: Any, ax: Axes | None) -> Axes:
     ax.figure.colorbar(image, ax=ax, label="Cross-map ρ")
     every = -(-count // MAX_LABELS)
     ticks, names = range(0, count, every), result.names[::every]
-    style = {"parse_math": False, "fontsize": "medium" if count <= MAX_ANNOTATED else "x-small"}
+    size = "medium" if count <= MAX_ANNOTATED else "x-small"
+    style: dict[str, Any] = {"parse_math": False, "fontsize": size}
     ax.set_xticks(ticks, names, rotation=90 if max(map(len, names)) > 3 else 0, **style)
     ax.set_yticks(ticks, names, **style)
     ax.set(xlabel="Effect", ylabel="Cause")

@@ -47,7 +47,7 @@ def simplex_correlation(
     target has a gap; torch does it everywhere else.
     """
     states, times, known = library
-    asked, truth = ((), known) if queries is None else (queries[:2], queries[2])
+    points, clock, truth = queries or (None, None, known)
     hardware = choices.get().instruction_set, torch.get_num_threads()
     is_compiled = states.is_cpu and has_kernels(states) and not _has_gaps(known)
     is_compiled = is_compiled and (truth is known or not _has_gaps(truth))
@@ -58,7 +58,7 @@ def simplex_correlation(
 
     search, scores = Library(states, times, theiler), []
     for width in widths:
-        squared, index = search.nearest(width + 1, *asked, prefixes=[width])
+        squared, index = search.nearest(width + 1, points, clock, prefixes=[width])
         if is_compiled:
             lists = squared.numpy()[0], index.numpy()[0], known.numpy(), truth.numpy()
             scores.append(torch.from_numpy(_fnnfast.simplex_from_lists(*lists, *hardware)))
