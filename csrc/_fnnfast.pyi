@@ -58,11 +58,42 @@ DoubleIndex = FloatIndex  # The same methods, on float64.
 
 class RecurrenceMatrix:
     def __init__(
-        self, rows: _Array, first: _Array, limit: float, instruction_set: str, threads: int, /
+        self, rows: _Array, first: _Array, instruction_set: str, threads: int, /
     ) -> None: ...
-    def lines(self) -> tuple[_Array, _Array]: ...
-    def bin(self, edges: _Array, /) -> _Array: ...
+    def lines(self, limit: float, /) -> tuple[_Array, _Array]: ...
+    def shell(self, inner: float, outer: float, stride: int, /) -> tuple[int, int, _Array]: ...
+    def bin(self, limit: float, edges: _Array, /) -> _Array: ...
 
+def simplex_from_lists(
+    distances: _Array,
+    indices: _Array,
+    known: _Array,
+    truth: _Array,
+    instruction_set: str,
+    threads: int,
+    /,
+) -> _Array: ...
+def simplex_from_scan(
+    states: _Array,
+    times: _Array,
+    theiler: int,
+    widths: _Array,
+    known: _Array,
+    instruction_set: str,
+    threads: int,
+    /,
+) -> _Array: ...
+def smap(
+    states: _Array,
+    design: _Array,
+    outcomes: _Array,
+    queries: _Array,
+    excluded: _Array,
+    theta: float,
+    instruction_set: str,
+    threads: int,
+    /,
+) -> _Array: ...
 def pairs_in_window(ascending: _Array, window: float, /) -> int: ...
 def instruction_sets() -> list[str]: ...
 def cpu_search(
