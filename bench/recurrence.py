@@ -47,7 +47,7 @@ def _compare(x: NDArray[np.float64], options: argparse.Namespace) -> list[dict[s
             theirs = partial(_accrqa, x.astype(np.float32), **{given: value})
             peer = best_time(theirs, options.budget)
             row |= {"AccRQA, ms": 1e3 * peer, "ratio": peer / seconds}
-            if len(x) <= 15_000:
+            if given == "radius" and len(x) <= 15_000:
                 row |= {"DET": result.determinism, "AccRQA's DET": theirs()}
         rows.append(row)
     return rows
@@ -59,7 +59,12 @@ def _accrqa(x: NDArray[np.float32], radius: float = 0.0, rate: float | None = No
 
     distance, cpu = accrqa.accrqaDistance("euclidean"), accrqa.accrqaCompPlatform("cpu")
     if rate is not None:
-        radius = accrqa.RR_target(x, DELAY, DIMENSION, rate, distance, comp_platform=cpu)[0]
+        widest = float(np.ptp(x))
+        # Its default tolerance is a fifth of the usual rate. This one is a hundredth.
+        found = accrqa.RR_target(
+            x, DELAY, DIMENSION, rate, distance, rate / 100, cpu, 30, 0, widest
+        )
+        radius = found[0].item()
     measures = accrqa.DET(x, DELAY, DIMENSION, 2, float(radius), distance, False, cpu, False)
     determinism, *_, reached = map(float, measures.ravel())
     points = reached * (len(x) - (DIMENSION - 1) * DELAY)

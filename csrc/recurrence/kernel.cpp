@@ -37,7 +37,7 @@ FNN_INLINE uint64_t recurring(const double* state, const double* block, int unit
   return found;
 }
 
-int64_t fill(const States& states, int block, Tile* tiles) {
+int64_t fill(const States& states, double limit, int block, Tile* tiles) {
   const int64_t size = int64_t{states.units} * kSide;
   const double* own = states.values + block * size;
   const int64_t* first = states.first + block * kSide;
@@ -45,7 +45,7 @@ int64_t fill(const States& states, int block, Tile* tiles) {
   for (int other = block; other < states.blocks; ++other) {
     uint64_t* rows = tiles[other].rows;
     for (int r = 0; r < kSide; ++r) {
-      rows[r] = recurring(own + r, states.values + other * size, states.units, states.limit);
+      rows[r] = recurring(own + r, states.values + other * size, states.units, limit);
     }
     if (first[kSide - 1] > other * kSide) {
       for (int r = 0; r < kSide; ++r) rows[r] &= ~bits_below(first[r] - other * kSide);

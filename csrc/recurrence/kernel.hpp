@@ -20,7 +20,6 @@ struct States {
   const double* values;
   const int64_t* first;  // For each state, the first later one outside its Theiler window.
   int blocks, units;
-  double limit;  // The largest squared distance that recurs.
 };
 
 // 64 parallel lines, met one cross-section at a time. Lone points, of which noise has many, are
@@ -34,7 +33,8 @@ struct Lines {
 // Each `lengths` is a histogram, to which lines are added as they end.
 struct Kernels {
   // Fills tiles[block..blocks) for the rows of one block, and returns how many points they hold.
-  int64_t (*fill)(const States&, int block, Tile* tiles);
+  // `limit` is the largest squared distance that recurs.
+  int64_t (*fill)(const States&, double limit, int block, Tile* tiles);
   // Follows the horizontal lines through one block's tiles.
   void (*across)(const Tile* tiles, int count, int64_t* lengths);
   // Follows the vertical lines through a tile of the given block of rows.

@@ -1,6 +1,7 @@
 #include "recurrence/matrix.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <mutex>
 #include <numeric>
@@ -27,7 +28,7 @@ std::vector<int64_t> total(const std::vector<std::vector<int64_t>>& parts, int64
 
 }  // namespace
 
-Matrix::Matrix(const double* rows, const int64_t* first, int count, int units, double limit,
+Matrix::Matrix(const double* rows, const int64_t* first, int count, int units,
                const std::string& instruction_set, int threads)
     : kernels_(kernels_for(instruction_set)),
       count_(count),
@@ -42,10 +43,10 @@ Matrix::Matrix(const double* rows, const int64_t* first, int count, int units, d
           row < size_t(count) ? rows[row * units + unit] : NAN;
     }
   }
-  states_ = {values_[0].values, first_.data(), blocks_, units, limit};
+  states_ = {values_[0].values, first_.data(), blocks_, units};
 }
 
-LineCounts Matrix::lines() const {
+LineCounts Matrix::lines(double limit) const {
   // Threads share out the rows of a band to fill it, then its columns and diagonals.
   const int height = std::min(blocks_, kBlocksPerThread * threads_);
   const size_t width = blocks_ + 1;  // The last tile stays empty.
@@ -59,7 +60,7 @@ LineCounts Matrix::lines() const {
     cpu::parallel_for(bottom - top, threads_, [&](int64_t item, int thread) {
       const int block = top + item;
       Tile* tiles = &band[item * width];
-      points[block] = kernels_.fill(states_, block, tiles);
+      points[block] = kernels_.fill(states_, limit, block, tiles);
       kernels_.across(tiles + block, blocks_ - block, vertical[thread].data());
     });
     cpu::parallel_for((blocks_ - top) / kTilesPerItem + 1, threads_, [&](int64_t item, int thread) {
@@ -81,11 +82,49 @@ LineCounts Matrix::lines() const {
   return {total(diagonal, all), total(vertical, 2 * all)};
 }
 
-void Matrix::bin(const int64_t* edges, int size, int64_t* cells) const {
+Shell Matrix::shell(double inner, double outer, int64_t stride) const {
+  std::vector tiles(2 * threads_, std::vector<Tile>(blocks_));
+  Shell shell;
+  std::mutex adding;
+  cpu::parallel_for(blocks_, threads_, [&](int64_t block, int thread) {
+    Tile *nearer = tiles[2 * thread].data(), *near = tiles[2 * thread + 1].data();
+    const int64_t below = kernels_.fill(states_, inner, block, nearer);
+    const int64_t within = kernels_.fill(states_, outer, block, near) - below;
+    std::vector<double> squares;
+    int64_t skip = block % stride;
+    for (int other = block; other < blocks_; ++other) {
+      for (int r = 0; r < kSide; ++r) {
+        for (uint64_t set = near[other].rows[r] ^ nearer[other].rows[r]; set; set &= set - 1) {
+          if (skip--) continue;
+          skip = stride - 1;
+          squares.push_back(
+              squared_distance(block * kSide + r, other * kSide + std::countr_zero(set)));
+        }
+      }
+    }
+    const std::lock_guard lock(adding);
+    shell.below += below;
+    shell.within += within;
+    shell.squares.insert(shell.squares.end(), squares.begin(), squares.end());
+  });
+  return shell;
+}
+
+double Matrix::squared_distance(int first, int second) const {
+  double sum = 0;
+  for (size_t unit = 0, units = states_.units; unit < units; ++unit) {
+    const double gap = values_[first / kSide * units + unit].values[first % kSide] -
+                       values_[second / kSide * units + unit].values[second % kSide];
+    sum += gap * gap;
+  }
+  return sum;
+}
+
+void Matrix::bin(double limit, const int64_t* edges, int size, int64_t* cells) const {
   std::vector tiles(threads_, std::vector<Tile>(blocks_));
   std::mutex adding;
   cpu::parallel_for(blocks_, threads_, [&](int64_t block, int thread) {
-    kernels_.fill(states_, block, tiles[thread].data());
+    kernels_.fill(states_, limit, block, tiles[thread].data());
     const std::lock_guard lock(adding);
     for (int row = block * kSide; row < std::min<int>(count_, (block + 1) * kSide); ++row) {
       const int64_t cell = std::upper_bound(edges, edges + size, row) - edges - 1;

@@ -14,22 +14,34 @@ struct LineCounts {
   std::vector<int64_t> diagonal, vertical;
 };
 
+// The pairs between two limits: how many lie below, how many within, and some of the latter.
+struct Shell {
+  int64_t below = 0, within = 0;
+  std::vector<double> squares;
+};
+
+// A limit is the largest squared distance that recurs.
 class Matrix {
  public:
-  // `rows` is (count, units), with NaN rows where lines break. The rest is as in States.
-  Matrix(const double* rows, const int64_t* first, int count, int units, double limit,
+  // `rows` is (count, units), with NaN rows where lines break. `first` is as in States, and rises.
+  Matrix(const double* rows, const int64_t* first, int count, int units,
          const std::string& instruction_set, int threads);
 
-  LineCounts lines() const;
+  LineCounts lines(double limit) const;
 
-  // Adds the points above the diagonal to (size, size) cells, whose rows and columns begin at
-  // edges.
-  void bin(const int64_t* edges, int size, int64_t* cells) const;
+  // Lists the squared distance of every `stride`-th pair that recurs at `outer` but not at `inner`.
+  Shell shell(double inner, double outer, int64_t stride) const;
+
+  // Adds the points above the diagonal to (size, size) cells, which begin at these rows and
+  // columns.
+  void bin(double limit, const int64_t* edges, int size, int64_t* cells) const;
 
  private:
   struct alignas(64) Unit {
     double values[kSide];
   };
+
+  double squared_distance(int first, int second) const;
 
   const Kernels& kernels_;
   int count_, blocks_, threads_;

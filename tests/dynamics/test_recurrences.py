@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from fnnfast import DelayEmbedding, datasets
 from fnnfast.dynamics import recurrence
+from fnnfast.dynamics.recurrences import matrix
 from fnnfast.neighbors import backend_info, using
 
 
@@ -98,8 +99,16 @@ def test_a_rate_gets_the_smallest_radius_that_reaches_it(n, rate):
     assert recurrence(z, rate=rate, theiler=2).radius == expected
 
 
-def test_a_large_matrix_comes_within_a_fifth_of_a_percent_of_its_rate():
-    assert 0.1 <= recurrence(datasets.lorenz(6000).states, rate=0.1).rate < 0.1002
+def test_a_bracket_that_misses_is_widened(monkeypatch):
+    z = datasets.henon(500).states
+    expected = recurrence(z).radius
+    monkeypatch.setattr(matrix, "DEVIATIONS", 0.01)
+    assert recurrence(z).radius == expected
+
+
+def test_a_matrix_too_large_to_list_comes_close_to_its_rate(monkeypatch):
+    monkeypatch.setattr(matrix, "MAX_LISTED", 5000)
+    assert recurrence(datasets.henon(3000).states, rate=0.1).rate == pytest.approx(0.1, rel=0.01)
 
 
 def test_ties_give_the_rate_that_was_reached():

@@ -8,7 +8,6 @@ import torch
 # isort: split
 import _fnnfast
 
-from fnnfast.neighbors import Library
 from fnnfast.neighbors.backends import choices
 from fnnfast.neighbors.conversions import squared_limits
 from fnnfast.series.checks import Series
@@ -16,9 +15,9 @@ from fnnfast.series.recording import Indices
 from fnnfast.series.windows import Windows
 
 MAX_STATES, NARROW = 500_000, 4  # Past this many columns, the limit falls to keep the work level.
-SAMPLE_HITS, MAX_SAMPLE = 1000, 2**20  # Random pairs bracket the radius of a rate.
-DEVIATIONS, CANDIDATES = 5, 256
-MAX_LISTED = 2**18
+# Random pairs bracket the radius of a rate, and the distances inside the bracket are listed.
+MIN_SAMPLE, MAX_SAMPLE, DEVIATIONS = 1024, 2**20, 3.5
+MAX_LISTED = 2**21
 
 
 def check_size(states: int, columns: int) -> None:
@@ -46,57 +45,61 @@ class Matrix:
 
     def lines(self, radius: float) -> tuple[Indices, Indices]:
         """Count the diagonal and the vertical lines of each length, in the whole matrix."""
-        diagonal, vertical = self._compiled(radius, self.first)[0].lines()
+        diagonal, vertical = self._compiled(self.first).lines(self._limit(radius))
         return 2 * diagonal, vertical
 
     def image(self, radius: float, size: int) -> Series:
         """Return the share of recurrent pairs in each cell of a grid over the series."""
-        count, size = len(self.rows), min(size, self.positions)
+        size = min(size, self.positions)
         edges = self.ends.searchsorted(np.arange(size + 1) * self.positions // size)
-        compiled, places = self._compiled(radius, np.arange(1, count + 1))
-        above, states = compiled.bin(places[edges]), np.diff(edges)
+        compiled = self._compiled(np.arange(1, len(self.rows) + 1))
+        above, states = compiled.bin(self._limit(radius), self._places()[edges]), np.diff(edges)
         with np.errstate(invalid="ignore"):
             return (above + above.T + np.diag(states)) / np.outer(states, states)
 
     def radius_for(self, rate: float) -> float:
-        """Return the smallest radius that reaches a rate, or for large matrices one just above."""
+        """Return the smallest radius that reaches a rate; in a huge matrix, a close estimate."""
         wanted = math.ceil(rate * self.n_pairs * (1 - 1e-12))
-        library = Library(self.rows, self.times, self.theiler)
-        candidates = self._candidates(rate)
-        counts = library.count_pairs(candidates)
-        chosen = counts.searchsorted(wanted)
-        if wanted < counts[chosen] <= MAX_LISTED:
-            distances = self._distances(*library.pairs_within(candidates[chosen]))
-            return float(np.partition(distances, wanted - 1)[wanted - 1]) * self.unit
-        return float(candidates[chosen]) * self.unit
+        compiled, sample = self._compiled(self.first), self._sample()
+        middle = len(sample) * rate
+        reach = DEVIATIONS * math.sqrt(middle * (1 - rate) + 1)
+        while True:
+            low, high = math.floor(middle - reach), math.ceil(middle + reach)
+            # Just under a sampled distance, so that all of its ties lie inside.
+            inner = math.nextafter(sample[low], -1) if low >= 0 else -1.0
+            outer = sample[high] if high < len(sample) else math.inf
+            share = np.ptp(sample.searchsorted([inner, outer], "right")) / len(sample)
+            stride = 1 + int(share * self.n_pairs / MAX_LISTED)
+            below, within, squares = compiled.shell(inner, outer, stride)
+            if below < wanted <= below + within:
+                rank = (wanted - below - 1) * len(squares) // within
+                return math.sqrt(np.partition(squares, rank)[rank]) * self.unit
+            reach *= 2
 
-    def _candidates(self, rate: float) -> Series:
-        """Return rising distances that lie close around a rate's, and one beyond every pair."""
-        size = min(math.ceil(SAMPLE_HITS / rate), MAX_SAMPLE, self.n_pairs)
+    def _sample(self) -> Series:
+        """Return the squared distances of random pairs, in order."""
+        size = min(max(int(self.n_pairs ** (2 / 3) / 2), MIN_SAMPLE), MAX_SAMPLE)
         before = np.cumsum(len(self.rows) - self.first)
         picks = np.sort(np.random.default_rng(0).integers(self.n_pairs, size=size))
         firsts = before.searchsorted(picks, "right")
-        sample = np.sort(self._distances(firsts, len(self.rows) - (before[firsts] - picks)))
-        reach = DEVIATIONS * math.sqrt(size * rate * (1 - rate) + 1)
-        ranks = np.linspace(size * rate - reach, size * rate + reach, CANDIDATES)
-        close = sample[ranks[ranks < size - 1].clip(0).astype(np.int64)]
-        beyond = [] if ranks[-1] < size - 1 else [4 * math.sqrt(self.rows.shape[1])]
-        return np.unique([*close, *beyond])
+        seconds = len(self.rows) - (before[firsts] - picks)
+        # In the order of the columns, as in the kernel, so that ties agree to the bit.
+        return np.sort(sum((column[firsts] - column[seconds]) ** 2 for column in self.rows.T))
 
-    def _distances(self, firsts: Indices, seconds: Indices) -> Series:
-        """Sum in the order of the columns, as the kernel does, so that they agree to the bit."""
-        return np.sqrt(sum((column[firsts] - column[seconds]) ** 2 for column in self.rows.T))
+    def _limit(self, radius: float) -> float:
+        return float(squared_limits([radius / self.unit], self.rows.dtype, "radius")[0])
 
-    def _compiled(self, radius: float, first: Indices) -> tuple[_fnnfast.RecurrenceMatrix, Indices]:
-        """Put a row of NaN at each break in time. Also return where each state went."""
-        count = len(self.rows)
-        places = np.arange(count + 1)
-        rows, breaks = self.rows, np.diff(self.times) != 1
-        if breaks.any():
-            places[1:] += np.cumsum([*breaks, False])
+    def _places(self) -> Indices:
+        """Where each state goes, and the end, with a spare row at each break in time."""
+        steps = 1 + (np.diff(self.times, append=self.times[-1] + 1) != 1)
+        return np.concatenate([[0], np.cumsum(steps)])
+
+    def _compiled(self, first: Indices) -> _fnnfast.RecurrenceMatrix:
+        rows = self.rows
+        if self.times[-1] - self.times[0] >= len(rows):
+            places = self._places()
             rows = np.full((places[-1], rows.shape[1]), np.nan)
             rows[places[:-1]] = self.rows
             first = np.repeat(places[first], np.diff(places))
-        limit = squared_limits([radius / self.unit], rows.dtype, "radius")[0]
         settings = choices.get().instruction_set, torch.get_num_threads()
-        return _fnnfast.RecurrenceMatrix(rows, first, limit, *settings), places
+        return _fnnfast.RecurrenceMatrix(rows, first, *settings)
