@@ -58,7 +58,7 @@ def test_stretches_equal_those_of_a_vector_carried_step_by_step():
         (datasets.lorenz, 10_000, {"dt": 0.02, "beta": 8 / 3}, LORENZ),
         (datasets.rossler, 10_000, {"dt": 0.25}, 0.0714),
         (datasets.henon, 5000, {}, HENON),
-        (datasets.logistic, 1000, {"r": 4}, math.log(2)),
+        (datasets.logistic, 10_000, {"r": 4, "seed": 2}, math.log(2)),
     ],
 )
 def test_known_exponents_are_found_within_five_percent(system, n, options, truth):
