@@ -110,6 +110,18 @@ def test_a_long_series_is_drawn_with_its_peaks_and_gaps():
     assert np.isnan(x[shown]).any()
 
 
+def test_a_finely_sampled_series_is_forecast_a_cycle_ahead(tmp_path):
+    np.save(
+        tmp_path / "x.npy",
+        np.sin(2 * np.pi * np.arange(5000) / 200.3) + np.resize(NOISE, 5000) / 50,
+    )
+    row = analyze(tmp_path, tmp_path / "x.npy", "--rate", 100)[1].iloc[0]
+    assert row[["cycle", "forecast_horizon"]].tolist() == pytest.approx([2, 2], rel=0.03)
+    assert row["forecast_skill"] > 0.99
+    ahead = Page(tmp_path / "x.html").charts["skill"]["data"][0]["x"]
+    assert ahead[-1] == pytest.approx(row["forecast_horizon"])
+
+
 def test_no_input_is_overwritten(tmp_path, capsys):
     for name in ("x.html", "summary.csv"):
         np.savetxt(tmp_path / name, NOISE[:12])

@@ -29,7 +29,7 @@ def series(signals: Signals, stretch: slice = slice(None), height: int = 190) ->
     traces, names, axes = [], [], {}
     for i, channel in enumerate(values.T):
         shown = extremes(channel, MAX_POINTS // count)
-        line = {"color": BLUE, "width": 1 if len(shown) < 2000 else 0.6}
+        line = {"color": BLUE, "width": 1.2 if len(shown) < 2000 else 0.9}
         trace = {"x": signals.times(first + shown), "y": _short(channel[shown]), "line": line}
         traces.append({**trace, "mode": "lines", "yaxis": f"y{i + 1}", "hoverinfo": "x+y"})
         top = 1 - (i + 0.22 * (count > 1)) / count
@@ -60,11 +60,11 @@ def extremes(channel: NDArray[np.float64], limit: int) -> NDArray[np.int64]:
 
 
 def attractor(orbit: Orbit, signals: Signals, *, dots: bool) -> Chart:
-    """Draw the three largest units; the series itself stands in for any that are lacking."""
-    name, signal = _name(signals.names[0]), signals.values[:, 0]
-    now, earlier = signal[orbit.places], signal[orbit.places - orbit.window // 2]
+    """Draw the three largest units. Two lie flat, and a lone one is drawn against the series."""
+    name, now = _name(signals.names[0]), signals.values[orbit.places, 0]
     columns = [(f"z{i + 1}", unit) for i, unit in enumerate(orbit.states.T)]
-    columns = [*columns, (name, now), (f"{name}, earlier", earlier)][:3]
+    columns += [(name, now)] * (len(columns) == 1)
+    columns = [*columns, ("", np.zeros(len(now)))][:3]
     low, high = np.nanquantile(now, [0.01, 0.99])
     key = {"title": {"text": name, "side": "right"}, "thickness": 10, "len": 0.5, "outlinewidth": 0}
     colors = {"color": _short(np.nan_to_num(now, nan=low)), "colorscale": RAINBOW, "colorbar": key}
@@ -74,14 +74,14 @@ def attractor(orbit: Orbit, signals: Signals, *, dots: bool) -> Chart:
     if dots:
         trace |= {"mode": "markers", "marker": {**colors, "size": 1.6 if len(now) > 1000 else 3}}
     else:
-        trace |= {"mode": "lines", "line": {**colors, "width": 1.6 if len(now) > 3000 else 3}}
+        trace |= {"mode": "lines", "line": {**colors, "width": 1.6 if len(now) > 5000 else 3}}
     wall = {"showbackground": True, "backgroundcolor": "#f6f7f9", "showticklabels": False}
     scene: Chart = {
         f"{axis}axis": _axis(label, showspikes=False, **wall)
         for axis, (label, _) in zip("xyz", columns, strict=True)
     }
     scene |= {"aspectmode": "cube", "dragmode": "orbit"}
-    scene["camera"] = {"eye": {"x": 0.8, "y": -1.3, "z": 1.5}, "center": {"z": -0.15}}
+    scene["camera"] = {"eye": {"x": 0.35, "y": -0.95, "z": 1.75}, "center": {"z": -0.05}}
     return _chart([trace], 560, scene=scene, margin=dict.fromkeys("lrtb", 0))
 
 
@@ -105,8 +105,8 @@ def divergence(curve: dynamics.Divergence, exponent: float, unit: TimeUnit, dt: 
     )
 
 
-def skill(result: dynamics.Forecast, unit: TimeUnit) -> Chart:
-    ahead = unit.step * np.arange(1, len(result.skill) + 1)
+def skill(result: dynamics.Forecast, unit: TimeUnit, stride: int) -> Chart:
+    ahead = unit.step * stride * np.arange(1, len(result.skill) + 1)
     traces = [
         _line(ahead, result.skill, "best model", BLUE),
         _line(ahead, result.linear_skill, "linear model", ORANGE, dash="dash"),
@@ -121,10 +121,10 @@ def skill(result: dynamics.Forecast, unit: TimeUnit) -> Chart:
     )
 
 
-def recurrence(result: dynamics.Recurrence, orbit: Orbit, signals: Signals) -> Chart:
+def recurrence(result: dynamics.Recurrence, places: NDArray[np.int64], signals: Signals) -> Chart:
     image = result.image(IMAGE_SIZE)
-    centres = (np.arange(len(image)) + 0.5) * len(orbit.places) / len(image)
-    times = signals.times(orbit.places[centres.astype(int)])
+    centres = (np.arange(len(image)) + 0.5) * len(places) / len(image)
+    times = signals.times(places[centres.astype(int)])
     shades = {"colorscale": [[0, "#ffffff"], [1, "#12365c"]], "zmin": 0, "showscale": False}
     trace = {"type": "heatmap", "x": times, "y": times, "z": image.round(2)}
     # Large cells all hold about the overall rate, so full colour goes to the densest few.

@@ -20,12 +20,11 @@ from fnnfast.series.scale import estimate_scale
 
 T = TypeVar("T")
 
-REPEAT_STEPS = 400  # The count settles before the picture does.
 MAX_SHARED = 200_000  # values; past this, fits side by side would take too much memory
 MAX_CHANNELS = 64
 MAX_STATES = 10_000  # in the picture of the attractor, and in the recurrence measures
 STATES_PER_CYCLE = 100
-LEAST_HORIZON, MAX_HORIZON = 5, 2000  # by default
+LEAST_HORIZON, MAX_STEPS = 5, 50  # of the default forecast, whose cost goes by its steps
 
 
 @dataclass(frozen=True)
@@ -62,9 +61,15 @@ class Findings:
     orbit: Orbit | None = None
     lyapunov: dynamics.Lyapunov | None = None
     forecast: dynamics.Forecast | None = None
+    forecast_stride: int = 1  # samples in each of its steps
     recurrence: dynamics.Recurrence | None = None
     cross_map: dynamics.CrossMapMatrix | None = None
     omitted: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def horizon(self) -> int:
+        """How many samples ahead the forecast reaches."""
+        return len(self.forecast.skill) * self.forecast_stride if self.forecast else 0
 
     def attempt(self, part: str, analysis: Callable[[], T]) -> T | None:
         """Run an analysis for which the series may be too short, or have too many gaps."""
@@ -78,6 +83,8 @@ class Findings:
 def examine(signals: Signals, x: Recording, args: Namespace) -> Findings:
     if x.channels > MAX_CHANNELS:
         raise ValueError(f"has {x.channels} channels; choose at most {MAX_CHANNELS} with --column")
+    if not x.complete.any():
+        raise ValueError("has no row with a value in every channel; choose some with --column")
     classification = dynamics.classify(x)
     found = Findings(signals, classification, estimate_scale(x).cycle)
     repeats = _repeats(x, args) if classification.has_dynamics else {}
@@ -99,8 +106,9 @@ def _analyse(found: Findings, x: Recording, model: Any, args: Namespace) -> None
         found.lyapunov = dynamics.lyapunov(x, dt, classification=known)
         if found.lyapunov.reason:
             found.omitted["exponent"] = found.lyapunov.reason
-    horizon = args.horizon or _horizon(x, found.cycle)
-    found.forecast = found.attempt("forecast", lambda: dynamics.forecast(x, horizon))
+    steps, found.forecast_stride = (args.horizon, 1) if args.horizon else _horizon(x, found.cycle)
+    coarse = _averaged(x, found.forecast_stride)
+    found.forecast = found.attempt("forecast", lambda: dynamics.forecast(coarse, steps))
     if x.channels > 1:
         found.cross_map = found.attempt(
             "cross map", lambda: dynamics.cross_map_matrix(x, device=args.device)
@@ -117,12 +125,9 @@ def _fit(x: Any, args: Namespace, **settings: Any) -> Any:
 
 
 def _repeats(x: Recording, args: Namespace) -> dict[str, Callable[[], int | None]]:
+    """Vary the seed and the data at once, since two more fits cost half as much as four."""
     first, second = np.split(x.samples, [int(np.median(np.flatnonzero(x.complete)))])
-    parts = {
-        "With another seed": x.samples,
-        "In the first half": first,
-        "In the second half": second,
-    }
+    parts = {"first half": first, "second half": second}
     return {
         name: partial(_count, part, args, seed)
         for seed, (name, part) in enumerate(parts.items(), 1 + (args.seed or 0))
@@ -132,7 +137,7 @@ def _repeats(x: Recording, args: Namespace) -> dict[str, Callable[[], int | None
 def _count(x: NDArray[np.float64], args: Namespace, seed: int) -> int | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _fit(x, args, random_state=seed, n_steps=args.steps or REPEAT_STEPS).dimension_
+            return _fit(x, args, random_state=seed).dimension_
     except ValueError:
         return None
 
@@ -147,6 +152,16 @@ def _orbit(model: Any, x: Recording, cycle: float) -> Orbit:
     return Orbit(states, start + model.offset_ + stride * np.arange(len(states)), model.window_)
 
 
-def _horizon(x: Recording, cycle: float) -> int:
-    wanted = np.clip(round(cycle), LEAST_HORIZON, MAX_HORIZON)
-    return max(1, min(int(wanted), int(x.complete.sum()) // 20))
+def _averaged(x: Recording, width: int) -> Recording:
+    """Return the means of blocks of samples, up to the last whole one. A forecast starts there."""
+    end = int(np.flatnonzero(x.complete)[-1]) + 1
+    blocks = x.samples[end % width : end].reshape(-1, width, x.channels)
+    with warnings.catch_warnings(action="ignore"):  # An empty block is a gap.
+        return Recording.of(np.nanmean(blocks, axis=1), x.label)
+
+
+def _horizon(x: Recording, cycle: float) -> tuple[int, int]:
+    """Return how many steps of how many samples reach a cycle ahead, if the series has room."""
+    ahead = max(1, min(max(round(cycle), LEAST_HORIZON), int(x.complete.sum()) // 20))
+    stride = -(-ahead // MAX_STEPS)
+    return ahead // stride, stride

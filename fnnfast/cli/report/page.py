@@ -9,11 +9,12 @@ from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 import fnnfast
+from fnnfast import dynamics
 from fnnfast.cli.report import charts
 from fnnfast.cli.report.findings import Findings
 from fnnfast.cli.report.units import TimeUnit, significant
 
-CLOSE_UP_CYCLES = 8
+CLOSE_UP_CYCLES, PLOTTED_CYCLES = 8, 40
 LEAST_LINE_CYCLE = 5  # samples; lines between the points of a map would hide its attractor
 
 
@@ -25,6 +26,8 @@ def render(file: Path, found: Findings, notes: list[str]) -> str:
         file=file,
         notes=notes,
         unit=unit,
+        horizon=found.horizon,
+        plotted=_plotted_states(found),
         duration=TimeUnit.fitting(signals.dt, signals.unit, len(signals.values) / 2),
         missing=int((~signals.complete).sum()),
         charts=_charts(found, unit),
@@ -47,6 +50,15 @@ def _template() -> jinja2.Template:
     return environment.get_template("page.html", globals=shared)
 
 
+def _plotted_states(found: Findings) -> int:
+    """Return how many of the orbit's states the recurrence plot can show without a blur."""
+    if not found.orbit:
+        return 0
+    places = found.orbit.places[~np.isnan(found.orbit.states[:, 0])]
+    count = max(places.searchsorted(places[0] + PLOTTED_CYCLES * found.cycle), charts.IMAGE_SIZE)
+    return int(found.orbit.places.searchsorted(places[:count][-1])) + 1
+
+
 def _charts(found: Findings, unit: TimeUnit) -> dict[str, charts.Chart]:
     signals = found.signals
     drawn = {"series": charts.series(signals)}
@@ -60,9 +72,12 @@ def _charts(found: Findings, unit: TimeUnit) -> dict[str, charts.Chart]:
     if (lyapunov := found.lyapunov) and lyapunov.curve and lyapunov.exponent is not None:
         drawn["divergence"] = charts.divergence(lyapunov.curve, lyapunov.exponent, unit, signals.dt)
     if found.forecast:
-        drawn["skill"] = charts.skill(found.forecast, unit)
+        drawn["skill"] = charts.skill(found.forecast, unit, found.forecast_stride)
     if found.recurrence and found.orbit:
-        drawn["recurrence"] = charts.recurrence(found.recurrence, found.orbit, signals)
+        shown = slice(_plotted_states(found))
+        states, places = found.orbit.states[shown], found.orbit.places[shown]
+        start = dynamics.recurrence(states, radius=found.recurrence.radius, theiler=0)
+        drawn["recurrence"] = charts.recurrence(start, places, signals)
     if found.cross_map:
         drawn["cross-map"] = charts.cross_map(found.cross_map, signals)
     return drawn

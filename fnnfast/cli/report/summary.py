@@ -42,7 +42,7 @@ def summarize(findings: Findings, notes: list[str]) -> dict[str, Any]:
         row["lyapunov"] = lyapunov.exponent
         row["lyapunov_low"], row["lyapunov_high"] = lyapunov.interval
     if forecast := findings.forecast:
-        row["forecast_horizon"] = len(forecast.skill) * signals.dt
+        row["forecast_horizon"] = findings.horizon * signals.dt
         row["forecast_skill"], row["linear_skill"] = forecast.skill[-1], forecast.linear_skill[-1]
     # Overlapping windows draw lines in the recurrence plot of any noise.
     if (recurrence := findings.recurrence) and findings.classification.has_dynamics:
