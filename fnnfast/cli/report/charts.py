@@ -127,8 +127,8 @@ def recurrence(result: dynamics.Recurrence, places: NDArray[np.int64], signals: 
     times = signals.times(places[centres.astype(int)])
     shades = {"colorscale": [[0, "#ffffff"], [1, "#12365c"]], "zmin": 0, "showscale": False}
     trace = {"type": "heatmap", "x": times, "y": times, "z": image.round(2)}
-    # Large cells all hold about the overall rate, so full colour goes to the densest few.
-    shades["zmax"] = np.quantile(image[image > 0], 0.98)
+    # A cell holds many pairs, of which few recur even on a line.
+    shades["zmax"] = np.quantile(image[image > 0], 0.8)
     frame = {"showgrid": False, "showline": True, "mirror": True, "constrain": "domain"}
     return _chart(
         [{**trace, **shades, "hoverinfo": "x+y"}],

@@ -23,7 +23,8 @@ T = TypeVar("T")
 MAX_SHARED = 200_000  # values; past this, fits side by side would take too much memory
 MAX_CHANNELS = 64
 MAX_STATES = 10_000  # in the picture of the attractor, and in the recurrence measures
-STATES_PER_CYCLE = 100
+STATES_PER_CYCLE, MAX_CYCLES = 100, 300  # More lines would fill the picture.
+LEAST_LINE_CYCLE = 5  # samples; lines between the points of a map would hide its attractor
 LEAST_HORIZON, MAX_STEPS = 5, 50  # of the default forecast, whose cost goes by its steps
 
 
@@ -145,7 +146,8 @@ def _count(x: NDArray[np.float64], args: Namespace, seed: int) -> int | None:
 def _orbit(model: Any, x: Recording, cycle: float) -> Orbit:
     """Embed the stretch of at most `MAX_STATES` states that has the fewest gaps."""
     stride = max(1, min(int(cycle / STATES_PER_CYCLE), len(x) // 2000))
-    length = min(len(x), MAX_STATES * stride + model.offset_)
+    most = MAX_STATES * stride if cycle < LEAST_LINE_CYCLE else round(MAX_CYCLES * cycle)
+    length = min(len(x), min(most, MAX_STATES * stride) + model.offset_)
     whole = np.concatenate([[0], x.complete.cumsum()])
     start = int((whole[length:] - whole[:-length]).argmax())
     states = model.transform(x.samples[start : start + length])[::stride]

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import jinja2
 import numpy as np
+from numpy.typing import NDArray
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 import fnnfast
 from fnnfast import dynamics
 from fnnfast.cli.report import charts
-from fnnfast.cli.report.findings import Findings
+from fnnfast.cli.report.findings import LEAST_LINE_CYCLE, Findings
 from fnnfast.cli.report.units import TimeUnit, significant
 
 CLOSE_UP_CYCLES, PLOTTED_CYCLES = 8, 40
-LEAST_LINE_CYCLE = 5  # samples; lines between the points of a map would hide its attractor
 
 
 def render(file: Path, found: Findings, notes: list[str]) -> str:
@@ -59,13 +59,21 @@ def _plotted_states(found: Findings) -> int:
     return int(found.orbit.places.searchsorted(places[:count][-1])) + 1
 
 
+def _lively_stretch(values: NDArray[np.float64], length: int) -> slice:
+    """Pick a stretch that varies more than most: no gap or pause, and no artefact either."""
+    count = len(values) // length
+    spreads = np.ptp(values[: count * length, 0].reshape(count, length), axis=1)
+    whole = np.flatnonzero(spreads > 0)
+    block = whole[np.argsort(spreads[whole])[2 * len(whole) // 3]] if len(whole) else count // 2
+    return slice(block * length, (block + 1) * length)
+
+
 def _charts(found: Findings, unit: TimeUnit) -> dict[str, charts.Chart]:
     signals = found.signals
     drawn = {"series": charts.series(signals)}
     length = max(100, round(CLOSE_UP_CYCLES * found.cycle))
     if 4 * length < len(signals.values):
-        start = int(np.median(np.flatnonzero(signals.complete))) - length // 2
-        drawn["close-up"] = charts.series(signals, slice(max(start, 0), start + length), 150)
+        drawn["close-up"] = charts.series(signals, _lively_stretch(signals.values, length), 150)
     if found.orbit:
         dots = found.cycle < LEAST_LINE_CYCLE
         drawn["attractor"] = charts.attractor(found.orbit, signals, dots=dots)
