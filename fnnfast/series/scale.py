@@ -149,7 +149,7 @@ def _swing_interval(signal: _Signal, width: int, channel: int) -> float:
         intervals = np.diff(tops)[np.diff(signal.first[tops]) == 0]
         if len(intervals):
             return float(np.median(intervals))
-    return 2.5 * width  # A sine's variance peaks at 0.4 of its period.
+    return 2.5 * float(width)  # A sine's variance peaks at 0.4 of its period.
 
 
 def _repeat(signal: _Signal, interval: float) -> TimeScale:
