@@ -22,7 +22,7 @@ from .sources import SOURCES, Array, Source
 
 DEFAULT, ETD, WANDER = "FNNEmbedding", "ETD, 3 units", "FNNEmbedding, with wander"
 REPEATS = ("another seed", "first half", "second half")
-TRAINING_SHARE, DRAWN_CYCLES, NEIGHBORS = 2 / 3, 25, 11
+TRAINING_SHARE, LEAST_TESTED_CYCLES, DRAWN_CYCLES, NEIGHBORS = 2 / 3, 3, 25, 11
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,7 +77,7 @@ def wandering(x: Array, cycle: int) -> Array:
 
 def evaluate(estimator: Any, x: Array, clean: Array, cycle: int) -> dict[str, Any]:
     """Fit to the start of ``x``, and forecast the rest of ``clean`` half a cycle ahead."""
-    split = round(TRAINING_SHARE * len(x))
+    split = min(round(TRAINING_SHARE * len(x)), len(x) - LEAST_TESTED_CYCLES * cycle)
     with warnings.catch_warnings(action="ignore"):
         model = clone(estimator).fit(x[:split])
     z = model.transform(x)

@@ -128,7 +128,8 @@ def _variance_by_width(signal: _Signal) -> tuple[Positions, Array]:
         at = signal.spread(width / 4)
         before, now, after = (signal.mean(at, width, step * width) for step in (-1, 0, 1))
         rows.append(_mean((before - 2 * now + after) ** 2))
-    variances = np.array(rows) - 2 * rows[0] / widths[:, None]
+    chance = np.maximum(2, 16 * np.sqrt(widths / n))  # A width that fits few times scatters more.
+    variances = np.array(rows) - rows[0] * (chance / widths)[:, None]
     return widths, variances.clip(0) * (1 - LEAST_CYCLES * widths[:, None] / n).clip(0)
 
 

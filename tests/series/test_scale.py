@@ -78,5 +78,7 @@ def test_noise_has_no_rhythm(n):
     assert n < 300 or not estimate_scale(noise.cumsum()).is_rhythmic
 
 
-def test_a_map_turns_at_once():
-    assert estimate_scale(datasets.henon(2000).observed).cycle == 2
+@pytest.mark.parametrize("seed", range(10))
+def test_a_map_turns_at_once(seed):
+    assert estimate_scale(datasets.henon(2000, seed=seed).observed).cycle == 2
+    assert estimate_scale(datasets.logistic(10_000, r=4, seed=seed).observed).cycle == 2
