@@ -13,7 +13,7 @@ from fnnfast._checks import check_count
 from fnnfast.series import choose_delay, estimate_dimension
 from fnnfast.series.checks import Series, as_columns, is_trial_list
 from fnnfast.series.recording import Recording
-from fnnfast.series.windows import Taps, Windows
+from fnnfast.series.windows import ROWS_PER_CHUNK, Taps, Windows
 
 FALSE_SHARE = 0.02  # Noise leaves a floor of false neighbours; this much above it will do.
 FADING_TAPS, FADE = 24, 4.0  # The oldest tap of a fading window weighs exp(-FADE).
@@ -112,5 +112,7 @@ def principal_states(windows: Windows, weights: Series | float = 1.0) -> Windows
     centered = (sample - mean) * weights
     axes = np.linalg.eigh(centered.T @ centered)[1][:, ::-1][:, :COMPONENTS] * weights[:, None]
     rows = np.full((len(windows.recording), axes.shape[1]), np.nan)
-    rows[windows.ends] = np.concatenate([(chunk - mean) @ axes for chunk in windows.chunks()])
+    for start in range(0, len(windows), ROWS_PER_CHUNK):
+        part = slice(start, start + ROWS_PER_CHUNK)
+        rows[windows.ends[part]] = (windows.rows(part) - mean) @ axes
     return as_states(windows.recording.with_samples(rows))

@@ -24,7 +24,7 @@ CYCLES = 10  # the default length of a curve
 MIN_STATES = 50
 SMOOTH_CYCLE = 12  # In a longer one, successive samples are alike.
 MAX_STEPS, MAX_PAIRS = 1000, 20_000
-SKETCH_STEPS, SKETCH_PAIRS = 100, 1000
+SKETCH_STEPS, SKETCH_PAIRS, SKETCH_CYCLES = 100, 1000, 3000
 KANTZ_USUAL, KANTZ_MOST = 10, 40  # neighbours within the default radius, and within any
 SATURATION = 1.5  # Growth is exponential until this far below the log of the attractor's size.
 
@@ -157,6 +157,7 @@ def divergence(
 def sketch_divergence(states: Windows, cycle: float, dt: float) -> Divergence | None:
     """Return Rosenstein's curve from a sample of the pairs, with no slope."""
     steps = _even_steps(0, _default_horizon(states, cycle), SKETCH_STEPS)
+    states = states.select(slice(round(SKETCH_CYCLES * cycle)))
     return _curve(states, steps, dt, "rosenstein", round(cycle), None, SKETCH_PAIRS)
 
 

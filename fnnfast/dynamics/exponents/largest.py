@@ -164,10 +164,11 @@ def _moving(states: Windows, step: int) -> Windows:
     """Leave out the states that stand still: what ends such a rest is not in them."""
     if not len(states):
         return states
-    rows, later = states.rows(), states.find(step)
-    moves = rows - rows[later]
+    later = states.find(step)
+    images = states.ends[later]
+    moves = sum((axis[states.ends] - axis[images]) ** 2 for axis in states.recording.samples.T)
     least = RESTING**2 * states.spread(2000).rows().var(axis=0).sum()
-    return states.select((later < 0) | (np.einsum("ij,ij->i", moves, moves) > least))
+    return states.select((later < 0) | (moves > least))
 
 
 def _rest(moving: Windows) -> str:

@@ -36,19 +36,19 @@ class Orbit:
     """
 
     def __init__(self, states: Windows, step: int, cycle: float, count: int, phase: float) -> None:
-        rows, times, later = states.rows(), states.times, states.find(step)
+        rows, times, later = states.rows, states.times, states.find(step)
         followed = np.flatnonzero(later >= 0)
         beats = states.sample[followed] % step
         orbit = _stretches(followed[beats == np.bincount(beats).argmax()], phase)
         size = min(MAX_LIBRARY, int(LIBRARY_PER_CYCLE * len(followed) / cycle))
         known = followed[spread_rows(len(followed), size)]
 
-        library = Library(rows[known].astype(np.float32), times[known], theiler=cycle)
-        neighbors = known[library.nearest(count, rows[orbit], times[orbit])[1]]
-        self.before = rows.take(neighbors, axis=0) - rows[orbit, None]
-        self.after = rows.take(later[neighbors], axis=0) - rows[later[orbit], None]
-        self.previous = _previous(orbit, later[orbit], rows, times, cycle)
-        self.step, self.rounding = step, ROUNDING * np.sqrt(rows[known].var(axis=0).sum())
+        library = Library(rows(known).astype(np.float32), times[known], theiler=cycle)
+        neighbors = known[library.nearest(count, rows(orbit), times[orbit])[1]]
+        self.before = rows(neighbors) - rows(orbit)[:, None]
+        self.after = rows(later[neighbors]) - rows(later[orbit])[:, None]
+        self.previous = _previous(orbit, later[orbit], states, cycle)
+        self.step, self.rounding = step, ROUNDING * np.sqrt(rows(known).var(axis=0).sum())
 
     def growth(self, count: int, fit: Callable[[Series, Series], tuple[Series, Series]]) -> Growth:
         """Carry a perturbation through the maps that ``fit`` makes of ``count`` neighbours."""
@@ -102,9 +102,7 @@ def _stretches(orbit: Indices, phase: float) -> Indices:
     return orbit[(np.arange(len(orbit)) + phase * spacing) % spacing < STRETCH]
 
 
-def _previous(
-    orbit: Indices, images: Indices, rows: Series, times: Indices, cycle: float
-) -> Indices:
+def _previous(orbit: Indices, images: Indices, states: Windows, cycle: float) -> Indices:
     """Say which step leads to each step.
 
     The growing direction depends on the state alone. So after a gap, or at the start of a trial,
@@ -112,8 +110,9 @@ def _previous(
     """
     previous = np.arange(len(orbit)) - 1
     starts = np.flatnonzero(images[previous] != orbit)
-    landings = Library(rows[images], times[images], theiler=cycle)
-    previous[starts] = landings.nearest(1, rows[orbit[starts]], times[orbit[starts]])[1][:, 0]
+    rows, times = states.rows, states.times
+    landings = Library(rows(images), times[images], theiler=cycle)
+    previous[starts] = landings.nearest(1, rows(orbit[starts]), times[orbit[starts]])[1][:, 0]
     return previous
 
 
