@@ -91,8 +91,9 @@ def _integrate(
     All of the arithmetic is in this one function, because the cache is keyed on its code.
     """
     from numba import njit
-    from numba.np.unsafe.ndarray import to_fixed_tuple
+    from numba.np.unsafe import ndarray
 
+    to_fixed_tuple: Any = ndarray.to_fixed_tuple  # Compiled code calls it without its context.
     equations = njit(_equations(name))
     state = np.array(entry["initial_conditions"], dtype=float)
     scale = np.array(entry.get("std") or np.ones_like(state))

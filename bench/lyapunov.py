@@ -91,12 +91,11 @@ def _known(options: argparse.Namespace) -> list[Row]:
 
 
 def _regular(options: argparse.Namespace) -> list[Row]:
-    rows = []
+    rows: list[Row] = []
     for name, system in REGULAR.items():
         x = system(SAMPLES).observed
-        rows.append(
-            {"system": name} | {f"{s:.0%} noise": _brief(_noisy(x, s)) for s in (0.05, 0.2)}
-        )
+        intervals = {f"{s:.0%} noise": _brief(_noisy(x, s)) for s in (0.05, 0.2)}
+        rows.append({"system": name, **intervals})
     phase = np.cumsum(np.random.default_rng(0).normal(1, 0.3, SAMPLES)) * 2 * np.pi / 40
     pulse = np.exp(2 * np.sin(phase))
     return [*rows, {"system": "a pulse of uneven pace", "5% noise": _brief(_noisy(pulse, 0.05))}]

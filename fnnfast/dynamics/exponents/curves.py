@@ -9,7 +9,7 @@ import numpy as np
 from fnnfast._checks import check_count, check_number
 from fnnfast.dynamics.reconstruction import chosen_states
 from fnnfast.neighbors import Library
-from fnnfast.series import choose_theiler, classify
+from fnnfast.series import classify
 from fnnfast.series.checks import Series
 from fnnfast.series.recording import Indices
 from fnnfast.series.scale import estimate_scale
@@ -22,7 +22,6 @@ Method = Literal["rosenstein", "kantz"]
 
 CYCLES = 10  # the default length of a curve
 MIN_STATES = 50
-SMOOTH_CYCLE = 12  # In a longer one, successive samples are alike.
 MAX_STEPS, MAX_PAIRS = 1000, 20_000
 SKETCH_STEPS, SKETCH_PAIRS, SKETCH_CYCLES = 100, 1000, 3000
 KANTZ_USUAL, KANTZ_MOST = 10, 40  # neighbours within the default radius, and within any
@@ -128,7 +127,7 @@ def divergence(
         raise ValueError("radius is for method='kantz'; Rosenstein takes the nearest neighbour")
     radius = None if radius is None else check_number(radius, "radius")
     span = None if fit is None else _steps_of(fit, dt)
-    states, cycle = chosen_states(x, embedding, dimension, delay), cycle_of(x)
+    states, cycle = chosen_states(x, embedding, dimension, delay), estimate_scale(x).cycle
     theiler = round(cycle) if theiler is None else check_count(theiler, "theiler", minimum=0)
     last = _default_horizon(states, cycle) if horizon is None else _steps_of((0, horizon), dt)[1]
     last = max(last, span[1] if span else 0)
@@ -159,12 +158,6 @@ def sketch_divergence(states: Windows, cycle: float, dt: float) -> Divergence | 
     steps = _even_steps(0, _default_horizon(states, cycle), SKETCH_STEPS)
     states = states.select(slice(round(SKETCH_CYCLES * cycle)))
     return _curve(states, steps, dt, "rosenstein", round(cycle), None, SKETCH_PAIRS)
-
-
-def cycle_of(x: Any) -> float:
-    """Return the samples in a cycle. The slow swings of an uncorrelated map are mere chance."""
-    cycle = estimate_scale(x).cycle
-    return 2.0 if cycle > SMOOTH_CYCLE and choose_theiler(x) == 1 else cycle
 
 
 def check_dt(dt: Any) -> float:
@@ -224,7 +217,9 @@ def _curve(
         return None
     unrelated = np.random.default_rng(0).integers(len(rows), size=(2, pairs))
     saturation = _mean_log(_distances(*rows[unrelated]), unit)
-    return Divergence(steps * dt, values, None, None, saturation, method, theiler)
+    return Divergence(
+        steps.astype(np.float64) * dt, values, None, None, saturation, method, theiler
+    )
 
 
 def _distances(first: Series, second: Series) -> Series:

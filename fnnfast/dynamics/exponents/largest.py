@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fnnfast.dynamics.exponents.curves import Divergence, check_dt, cycle_of, sketch_divergence
+from fnnfast.dynamics.exponents.curves import Divergence, check_dt, sketch_divergence
 from fnnfast.dynamics.exponents.ensemble import SHORTEST_CYCLE, estimate, longest_step
 from fnnfast.dynamics.reconstruction import fading_states, given_states, principal_states
 from fnnfast.series import Classification, classify
 from fnnfast.series.checks import Series
 from fnnfast.series.pooling import pool, remove_trend
+from fnnfast.series.scale import estimate_scale
 from fnnfast.series.windows import Windows
 
 if TYPE_CHECKING:
@@ -133,7 +134,7 @@ def lyapunov(
         )
         return [_moving(states, longest_step(cycle)) for states in views]
 
-    cycle = max(cycle_of(recording), SHORTEST_CYCLE)
+    cycle = max(estimate_scale(recording).cycle, SHORTEST_CYCLE)
     views = views_at(cycle)
     if obstacle := _rest(views[0]) or _shortage(views, cycle):
         return without_exponent(obstacle)

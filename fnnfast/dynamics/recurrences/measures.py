@@ -171,8 +171,15 @@ def recurrence(
         points / (2 * matrix.n_pairs),
         *_line_measures(diagonal, min_length, points),
         *_line_measures(vertical, min_length, points),
-        _entropy(diagonal[min_length:]),
-        *(diagonal, vertical, radius, theiler, min_length, matrix.rows.shape[1], delay, matrix),
+        entropy=_entropy(diagonal[min_length:]),
+        diagonal_counts=diagonal,
+        vertical_counts=vertical,
+        radius=radius,
+        theiler=theiler,
+        min_length=min_length,
+        dimension=matrix.rows.shape[1],
+        delay=delay,
+        _matrix=matrix,
     )
 
 
