@@ -59,15 +59,15 @@ def _score_row(
 
 def _correlation_rows(points: Array, clock: Callable[..., float]) -> list[dict[str, object]]:
     ours = partial(metrics.correlation_dimension, points)
-    sums = ours().sums
-    methods: dict[str, Callable[[], float]] = {
+    sums = np.geomspace(0.0005, 0.04, 12)
+    methods: dict[str, Callable[[], float | None]] = {
         "full distance matrix": partial(_full_matrix_dimension, points, sums),
         "fnnfast, all rows": lambda: ours(max_rows=None).dimension,
         "fnnfast, default subsample": lambda: ours().dimension,
     }
     try:
         import nolds
-    except (ImportError, TypeError) as error:  # nolds 0.6.3 raises TypeError on Python 3.11
+    except ImportError as error:
         print(f"nolds does not import, so the full matrix is the only peer: {error}\n")
     else:
         # nolds builds its own cloud, from delays of one coordinate.
@@ -78,7 +78,7 @@ def _correlation_rows(points: Array, clock: Callable[..., float]) -> list[dict[s
     return [
         {
             "correlation dimension": name,
-            "estimate": float(method()),
+            "estimate": method(),
             "ms": 1e3 * seconds[name],
             "speed-up": fastest_peer / seconds[name],
         }

@@ -204,7 +204,7 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
 
     def restore(self, state: dict[str, Any]) -> None:
         """Undo `fitted_state`."""
-        vars(self).update(state)
+        self.__dict__ |= state
         self.finish_fit(self)
 
     @property

@@ -117,8 +117,8 @@ class Pairs:
                 f"{name} has collapsed to a few points: its closest pairs are equally far"
             )
         known = np.log(counts[rising] / total)
-        wanted = np.linspace(*np.log(quantiles).clip(known[0], known[-1]), _FITTED_POINTS)
-        wanted = wanted if wanted[0] < wanted[-1] else np.linspace(*known[:2], _FITTED_POINTS)
+        low, high = np.log(quantiles).clip(known[0], known[-1])
+        wanted = np.linspace(low, high, _FITTED_POINTS) if low < high else known[:2]
         return np.exp(np.interp(wanted, known, np.log(radii[rising]))), np.exp(wanted)
 
 

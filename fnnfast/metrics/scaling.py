@@ -47,9 +47,11 @@ class CorrelationDimension:
     def __str__(self) -> str:
         if self.interval is None or self.scaling_range is None:
             return "There is no correlation dimension: no range of radii follows a power law."
+        (low, high), (first, last) = self.interval, self.scaling_range
         return (
-            "The correlation dimension is {:.2f} ({:.2f} to {:.2f}), between radii {:.3g} and {:.3g}."
-        ).format(self.dimension, *self.interval, *self.scaling_range)
+            f"The correlation dimension is {self.dimension:.2f} ({low:.2f} to {high:.2f}), "
+            f"between radii {first:.3g} and {last:.3g}."
+        )
 
 
 def correlation_dimension(
