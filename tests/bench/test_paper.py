@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded", "ignore:the w
 def run_paper(tmp_path, monkeypatch):
     monkeypatch.delenv("FNNFAST_DATA", raising=False)
     monkeypatch.setattr(models, "QUICK_STEPS", 3)
-    monkeypatch.setattr(Setup, "rows", 150)
+    monkeypatch.setattr(Setup, "rows", 170)
     return lambda *options: main(["paper", "--quick", "--jobs=1", f"--out={tmp_path}", *options])
 
 
@@ -59,7 +59,7 @@ def test_only_equal_fits_share_a_file(tmp_path):
     assert files("MLP-FNN") < files("MLP-FNN", count=20)
     distinct = [files(model) for model in ("MLP", "LSTM", "MLP-FNN", "MLP-L1", "MLP-fixed", "tanh")]
     distinct += [files("MLP-FNN", strength=0.3), files("MLP", n_latent=20), files("MLP", "Rossler")]
-    assert len(set().union(*distinct)) == 5 * len(distinct)
+    assert len(set().union(*distinct)) == 3 * len(distinct)
 
 
 def test_classification_reads_both_layouts_and_separates_frequencies(tmp_path):
