@@ -87,10 +87,10 @@ class _Signal:
         stops = np.cumsum(self.lengths)
         self.first = np.repeat(stops - self.lengths, self.lengths)
         self.stop = np.repeat(stops, self.lengths)
-        self.hum = _hum_period(np.split(samples, stops[:-1]))
+        hum = _hum_period(np.split(samples, stops[:-1]))
         self._accumulate(samples)
-        for _ in range(2 if self.hum else 0):
-            self._accumulate(self.mean(np.arange(len(samples)), self.hum))
+        for width in (hum, hum) if hum else ():
+            self._accumulate(self.mean(np.arange(len(samples)), width))
 
     def _accumulate(self, samples: Array) -> None:
         start = np.zeros((1, samples.shape[1]))
