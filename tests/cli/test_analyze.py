@@ -15,6 +15,8 @@ import fnnfast
 from fnnfast.cli import main
 from fnnfast.cli.report.background import in_background
 from fnnfast.cli.report.charts import extremes
+from fnnfast.cli.report.excerpts import bounded
+from fnnfast.series.recording import Recording
 
 NAME = '=cmd|"</script><img src=x onerror=alert(1)>{{7*7}}'
 NOISE = np.random.default_rng(0).normal(size=400)
@@ -120,6 +122,14 @@ def test_a_finely_sampled_series_is_forecast_a_cycle_ahead(tmp_path):
     assert row["forecast_skill"] > 0.99
     ahead = Page(tmp_path / "x.html").charts["skill"]["data"][0]["x"]
     assert ahead[-1] == pytest.approx(row["forecast_horizon"])
+
+
+def test_an_excerpt_is_averaged_and_avoids_gaps():
+    x = np.arange(1000.0)
+    x[100:300] = np.nan
+    excerpt, width = bounded(Recording.of(x), cycle=250, most=200)
+    assert width == 2
+    np.testing.assert_array_equal(excerpt.samples[:, 0], np.arange(300.5, 700, 2))
 
 
 def test_no_input_is_overwritten(tmp_path, capsys):

@@ -14,6 +14,7 @@ from fnnfast import dynamics
 from fnnfast.cli.messages import one_line
 from fnnfast.cli.models import build_model
 from fnnfast.cli.report.background import in_background
+from fnnfast.cli.report.excerpts import SAMPLES_PER_CYCLE, averaged, bounded, fullest_stretch
 from fnnfast.cli.signals import Signals
 from fnnfast.series.recording import Recording
 from fnnfast.series.scale import estimate_scale
@@ -23,7 +24,9 @@ T = TypeVar("T")
 MAX_SHARED = 200_000  # values; past this, fits side by side would take too much memory
 MAX_CHANNELS = 64
 MAX_STATES = 10_000  # in the picture of the attractor, and in the recurrence measures
-STATES_PER_CYCLE, MAX_CYCLES = 100, 300  # More lines would fill the picture.
+MAX_FOLLOWED = 200_000  # samples, for the exponent and the cross maps
+MAX_FORECAST = 50_000  # values of all channels
+MAX_CYCLES = 300  # More lines would fill the picture.
 LEAST_LINE_CYCLE = 5  # samples; lines between the points of a map would hide its attractor
 LEAST_HORIZON, MAX_STEPS = 5, 50  # of the default forecast, whose cost goes by its steps
 
@@ -102,17 +105,20 @@ def _analyse(found: Findings, x: Recording, model: Any, args: Namespace) -> None
     if model:
         found.orbit = orbit = _orbit(model, x, found.cycle)
         found.recurrence = found.attempt("recurrence", lambda: dynamics.recurrence(orbit.states))
+    excerpt, width = bounded(x, found.cycle, MAX_FOLLOWED)
     if found.classification.has_dynamics:
-        dt, known = found.signals.dt, found.classification
-        found.lyapunov = dynamics.lyapunov(x, dt, classification=known)
+        dt, known = width * found.signals.dt, found.classification
+        found.lyapunov = dynamics.lyapunov(excerpt, dt, classification=known)
         if found.lyapunov.reason:
             found.omitted["exponent"] = found.lyapunov.reason
     steps, found.forecast_stride = (args.horizon, 1) if args.horizon else _horizon(x, found.cycle)
-    coarse = _averaged(x, found.forecast_stride)
+    room = max(MAX_FORECAST // x.channels, MAX_STATES, 20 * steps) * found.forecast_stride
+    stretch = Recording.of(x.samples[fullest_stretch(x, room)], x.label)
+    coarse = averaged(stretch, found.forecast_stride)
     found.forecast = found.attempt("forecast", lambda: dynamics.forecast(coarse, steps))
     if x.channels > 1:
         found.cross_map = found.attempt(
-            "cross map", lambda: dynamics.cross_map_matrix(x, device=args.device)
+            "cross map", lambda: dynamics.cross_map_matrix(excerpt, device=args.device)
         )
 
 
@@ -145,21 +151,12 @@ def _count(x: NDArray[np.float64], args: Namespace, seed: int) -> int | None:
 
 def _orbit(model: Any, x: Recording, cycle: float) -> Orbit:
     """Embed the stretch of at most `MAX_STATES` states that has the fewest gaps."""
-    stride = max(1, min(int(cycle / STATES_PER_CYCLE), len(x) // 2000))
+    stride = max(1, min(int(cycle / SAMPLES_PER_CYCLE), len(x) // 2000))
     most = MAX_STATES * stride if cycle < LEAST_LINE_CYCLE else round(MAX_CYCLES * cycle)
-    length = min(len(x), min(most, MAX_STATES * stride) + model.offset_)
-    whole = np.concatenate([[0], x.complete.cumsum()])
-    start = int((whole[length:] - whole[:-length]).argmax())
-    states = model.transform(x.samples[start : start + length])[::stride]
-    return Orbit(states, start + model.offset_ + stride * np.arange(len(states)), model.window_)
-
-
-def _averaged(x: Recording, width: int) -> Recording:
-    """Return the means of blocks of samples, up to the last whole one. A forecast starts there."""
-    end = int(np.flatnonzero(x.complete)[-1]) + 1
-    blocks = x.samples[end % width : end].reshape(-1, width, x.channels)
-    with warnings.catch_warnings(action="ignore"):  # An empty block is a gap.
-        return Recording.of(np.nanmean(blocks, axis=1), x.label)
+    stretch = fullest_stretch(x, min(most, MAX_STATES * stride) + model.offset_)
+    states = model.transform(x.samples[stretch])[::stride]
+    places = stretch.start + model.offset_ + stride * np.arange(len(states))
+    return Orbit(states, places, model.window_)
 
 
 def _horizon(x: Recording, cycle: float) -> tuple[int, int]:
