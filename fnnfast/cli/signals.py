@@ -23,7 +23,7 @@ class Signals:
 
     @property
     def complete(self) -> NDArray[np.bool_]:
-        return ~np.isnan(self.values).any(axis=1)
+        return np.asarray(~np.isnan(self.values).any(axis=1))
 
     @property
     def time_label(self) -> str:

@@ -26,7 +26,8 @@ def series(signals: Signals, stretch: slice = slice(None), height: int = 190) ->
     """Draw the channels one above another, with their gaps shaded."""
     first = stretch.start or 0
     values, count = signals.values[stretch], len(signals.names)
-    traces, names, axes = [], [], {}
+    traces, names = [], []
+    axes: Chart = {}
     for i, channel in enumerate(values.T):
         shown = extremes(channel, MAX_POINTS // count)
         line = {"color": BLUE, "width": 1.2 if len(shown) < 2000 else 0.9}
@@ -39,7 +40,7 @@ def series(signals: Signals, stretch: slice = slice(None), height: int = 190) ->
     edges = first + _gap_edges(np.isnan(values).any(axis=1))
     if len(edges):
         shade = {"x": signals.times(edges.repeat(2)), "y": np.tile([0, 1, 1, 0], len(edges) // 2)}
-        style = {"fill": "toself", "fillcolor": ORANGE, "opacity": 0.2, "mode": "none"}
+        style: Chart = {"fill": "toself", "fillcolor": ORANGE, "opacity": 0.2, "mode": "none"}
         traces.append({**shade, **style, "yaxis": f"y{count + 1}", "hoverinfo": "skip"})
         axes[f"yaxis{count + 1}"] = {"range": [0, 1], "visible": False, "fixedrange": True}
     time = _axis(escape(signals.time_label), anchor=f"y{count}", showgrid=False)
@@ -125,7 +126,7 @@ def recurrence(result: dynamics.Recurrence, places: NDArray[np.int64], signals: 
     image = result.image(IMAGE_SIZE)
     centres = (np.arange(len(image)) + 0.5) * len(places) / len(image)
     times = signals.times(places[centres.astype(int)])
-    shades = {"colorscale": [[0, "#ffffff"], [1, "#12365c"]], "zmin": 0, "showscale": False}
+    shades: Chart = {"colorscale": [[0, "#ffffff"], [1, "#12365c"]], "zmin": 0, "showscale": False}
     trace = {"type": "heatmap", "x": times, "y": times, "z": image.round(2)}
     # A cell holds many pairs, of which few recur even on a line.
     shades["zmax"] = np.quantile(image[image > 0], 0.8)
@@ -142,11 +143,11 @@ def recurrence(result: dynamics.Recurrence, places: NDArray[np.int64], signals: 
 def cross_map(result: dynamics.CrossMapMatrix, signals: Signals) -> Chart:
     count = len(signals.names)
     skills = np.where(np.eye(count, dtype=bool), np.nan, result.skill).round(2)
-    trace = {"type": "heatmap", "z": skills, "zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2}
+    trace: Chart = {"type": "heatmap", "z": skills, "zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2}
     trace |= {"colorscale": [[0, "#f3f6f9"], [1, BLUE]], "hoverinfo": "z", "hoverongaps": False}
     trace["colorbar"] = {"title": {"text": "ρ"}, "thickness": 10, "outlinewidth": 0}
     trace["texttemplate"] = "%{z:.2f}" if count <= 12 else ""
-    ticks = {"tickvals": [*range(count)], "ticktext": [*map(_name, signals.names)]}
+    ticks: Chart = {"tickvals": [*range(count)], "ticktext": [*map(_name, signals.names)]}
     ticks |= {"showgrid": False, "constrain": "domain"}
     return _chart(
         [trace],

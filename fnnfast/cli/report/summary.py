@@ -38,7 +38,7 @@ def summarize(findings: Findings, notes: list[str]) -> dict[str, Any]:
     if dimension := findings.dimension:
         row["dimension"] = dimension.value
         row["dimension_min"], row["dimension_max"] = dimension.range
-    if (lyapunov := findings.lyapunov) and lyapunov.exponent is not None:
+    if (lyapunov := findings.lyapunov) and lyapunov.interval:
         row["lyapunov"] = lyapunov.exponent
         row["lyapunov_low"], row["lyapunov_high"] = lyapunov.interval
     if forecast := findings.forecast:
