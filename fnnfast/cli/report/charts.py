@@ -37,7 +37,7 @@ def series(signals: Signals, stretch: slice = slice(None), height: int = 190) ->
         axes[f"yaxis{i + 1}"] = _axis("", domain=[1 - (i + 1) / count, top], nticks=4)
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "yanchor": "bottom"}
         names.append({"text": _name(signals.names[i]), "showarrow": False, **place})
-    edges = first + _gap_edges(np.isnan(values).any(axis=1))
+    edges = first + _gap_edges(~signals.complete[stretch])
     if len(edges):
         shade = {"x": signals.times(edges.repeat(2)), "y": np.tile([0, 1, 1, 0], len(edges) // 2)}
         style: Chart = {"fill": "toself", "fillcolor": ORANGE, "opacity": 0.2, "mode": "none"}
