@@ -53,9 +53,9 @@ class SweepResult:
         return float(errors.index[errors <= limit].max())
 
     def best(self, tolerance: float = 0.2) -> NetworkEmbedding:
-        """Return the model with the lowest validation error at `best_strength`."""
+        """Return the model at `best_strength` with the fewest active units, then the least error."""
         rows = self.table[self.table["strength"] == self.best_strength(tolerance)]
-        return self.models[int(rows["validation_error"].idxmin())]
+        return self.models[int(rows.sort_values(["n_active", "validation_error"]).index[0])]
 
 
 def sweep(

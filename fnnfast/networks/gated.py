@@ -10,6 +10,10 @@ from torch import Tensor, nn
 from fnnfast.losses import FNNBottleneck
 from fnnfast.networks.autoencoder import Autoencoder
 
+# Each unit starts at this share of the one before, so that the first ones take the state.
+# From equal gains, a third of the seeds give each wing of the Lorenz attractor a plane of its own.
+TAPER = 0.9
+
 
 def gated_autoencoder(
     n_inputs: int,
@@ -56,6 +60,7 @@ class Gate(nn.Module):
     def __init__(self, n_units: int) -> None:
         super().__init__()
         self.neck = FNNBottleneck(n_units, gain_speed=1, eps=1e-3, penalty=None)
+        self.neck.raw_gain.data *= TAPER ** torch.arange(n_units)
 
     def forward(self, h: Tensor) -> Tensor:
         return self.neck.normalize(h)

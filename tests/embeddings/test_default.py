@@ -123,7 +123,12 @@ def test_trials_shorter_than_a_cycle_give_the_uncut_count(fine_lorenz):
 
 def test_a_sweep_prefers_the_model_with_three_units(lorenz):
     model = FNNEmbedding(device="cpu")
-    assert fnnfast.sweep(model, lorenz, [0, 0.1], seeds=1).best().n_active_ == 3
+    assert fnnfast.sweep(model, lorenz, [0, 0.1]).best().n_active_ == 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lorenz_gets_three_units(lorenz, seed):
+    assert fitted(lorenz, random_state=seed).dimension_ == 3
 
 
 def test_patience_waits_for_the_units_to_close(lorenz):

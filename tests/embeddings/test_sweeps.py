@@ -73,9 +73,12 @@ def test_a_swept_model_saves_with_its_strength(mlp, x, tmp_path, batched):
 def test_best_is_the_strongest_within_a_fifth_of_the_unregularised_error():
     errors = [0.9, 1.1, 1.0, 1.0, 1.25, 1.1, 1.0, 1.5]
     table = pd.DataFrame({"strength": [0, 0, 1, 1, 2, 2, 3, 3], "validation_error": errors})
+    table["n_active"] = 3
     result = SweepResult(list("abcdefgh"), table)
     assert result.best() == "f"
     assert result.best(tolerance=0.3) == "g"
+    table.loc[4, "n_active"] = 2
+    assert result.best() == "e"
     with pytest.raises(ValueError, match="sweep 0"):
         SweepResult([], table[2:]).best()
 
