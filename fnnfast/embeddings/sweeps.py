@@ -53,7 +53,7 @@ class SweepResult:
         return float(errors.index[errors <= limit].max())
 
     def best(self, tolerance: float = 0.2) -> NetworkEmbedding:
-        """Return the model at `best_strength` with the fewest active units, then the least error."""
+        """Return the model at `best_strength` with the fewest units, then the least error."""
         rows = self.table[self.table["strength"] == self.best_strength(tolerance)]
         return self.models[int(rows.sort_values(["n_active", "validation_error"]).index[0])]
 
