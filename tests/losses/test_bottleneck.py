@@ -128,7 +128,9 @@ def test_the_stages_make_up_the_whole():
     assert_close(neck(h), (twin.add_noise(z, draws), twin.penalize(z)))
 
 
-@pytest.mark.parametrize("penalty", [None, torch.var, FNNLoss(0.5)], ids=str)
+@pytest.mark.parametrize(
+    "penalty", [None, torch.var, FNNLoss(0.5)], ids=["none", "function", "module"]
+)
 def test_another_penalty_sees_the_noise_free_units(penalty):
     neck, h = FNNBottleneck(6, penalty=penalty), batch().float()
     expected = torch.zeros(()) if penalty is None else penalty(neck.normalize(h))
