@@ -4,9 +4,9 @@ import argparse
 import importlib
 
 COMMANDS = (
-    *("loss", "train", "search", "fit", "sweep", "estimate", "scores", "edm", "recurrence", "all"),
-    "growth",
+    *("loss", "train", "search", "fit", "sweep", "estimate", "scores", "edm", "recurrence"),
     *("bottleneck", "dimension", "recordings", "noise", "lyapunov", "forecast", "causes", "paper"),
+    *("growth", "all"),
 )
 
 
