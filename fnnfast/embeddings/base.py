@@ -95,7 +95,8 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
             In the units of the series; of shape (rows,) if it had one axis.
         """
         check_is_fitted(self)
-        centres = np.add(self.layout_.backs, np.subtract(self.layout_.widths, 1) / 2)
+        taps = self.target_taps()
+        centres = np.add(taps.backs, np.subtract(taps.widths, 1) / 2)
         return self._map_back(z, int(np.abs(centres - self.target_shift()).argmin()))
 
     def decode(self, z: Any) -> Any:
@@ -145,6 +146,10 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
     @abstractmethod
     def from_latent(self, latent: Series) -> Series:
         """Map all latent units to standardised windows, (rows, taps * channels)."""
+
+    def target_taps(self) -> Taps:
+        """Return the layout of a decoded window."""
+        return self.layout_
 
     def target_shift(self) -> int:
         """Return by how many samples a decoded window follows the encoded one."""

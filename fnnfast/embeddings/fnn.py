@@ -152,6 +152,9 @@ class FNNEmbedding(NetworkEmbedding):
         self.baseline_removed_ = len(taps) > 1 and baseline_wanders(recording, scale)
         return taps
 
+    def target_taps(self) -> Taps:
+        return self._future()[0] if self.horizon_ is None else self.layout_
+
     def target_shift(self) -> int:
         return self._future()[1] if self.horizon_ is None else super().target_shift()
 
@@ -159,9 +162,9 @@ class FNNEmbedding(NetworkEmbedding):
         recording = windows.recording
         if self.baseline_removed_:
             recording = without_baseline(recording, self.cycle_)
-        taps = self._future()[0] if self.horizon_ is None else self.layout_
+        targets = Windows(recording, self.target_taps())
         stride = self._stride() if self._bending() else 0
-        return training.Examples(windows, Windows(recording, taps), self.target_shift(), stride)
+        return training.Examples(windows, targets, self.target_shift(), stride)
 
     def build_network(self, n_inputs: int) -> Autoencoder:
         hidden = [check_count(width, "each width in hidden") for width in self.hidden]

@@ -181,3 +181,11 @@ def test_too_many_channels_are_refused_before_any_work(monkeypatch):
     monkeypatch.setattr("fnnfast.embeddings.fnn.estimate_scale", None)
     with pytest.raises(ValueError, match="1000 channels"):
         FNNEmbedding().fit(np.random.default_rng(0).normal(size=(2000, 1000)))
+
+
+def test_an_irregular_signal_maps_back_to_the_last_sample(fine_lorenz):
+    x = fine_lorenz[::4]  # fine enough for the target's taps to be narrower than the window's
+    model = fitted(x, n_steps=200)
+    restored = model.inverse_transform(model.transform(x))
+    assert not model.rhythmic_
+    assert np.mean((restored - x[model.offset_ :]) ** 2) < 0.05 * x.var()
