@@ -1,28 +1,21 @@
-"""84 chaotic flows from dysts 0.96 (Gilpin, NeurIPS 2021), each with its largest exponent.
+"""84 chaotic flows from dysts 0.96 (Gilpin, NeurIPS 2021), each with its Lyapunov spectrum.
 
 They are dysts's autonomous, bounded flows that numba compiles and whose exponent is over 0.1 a
 period. Every other name is for tuning. The rest are run once, for the manual.
 """
 
-import importlib
 import json
-import sys
-from collections.abc import Callable
 from functools import cache
 from importlib import resources
-from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
-from unittest import mock
 
-import joblib
 import numpy as np
-import pooch
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from bench.orbits import Array, Orbit, cached, follow, runge_kutta
+
 Half = Literal["tuning", "untouched"]
 
-SAMPLES, TRANSIENT, PER_PERIOD = 15_000, 2000, 40
+PER_PERIOD = 40
 NAMES = """
 Aizawa Arneodo AtmosphericRegime BelousovZhabotinsky Blasius BurkeShaw Chen ChenLee Chua
 CoevolvingPredatorPrey Coullet Dadras Finance GenesioTesi GlycolyticOscillation Hadley Halvorsen
@@ -39,16 +32,13 @@ HALVES: dict[Half, list[str]] = {"tuning": NAMES[::2], "untouched": NAMES[1::2]}
 
 
 class Flow(NamedTuple):
-    """15,000 states at 40 a period, and the largest exponent along them, per sample."""
+    """15,000 states at 40 a period, their largest exponent per sample, and their dimension."""
 
     name: str
     states: Array
     exponent: float
+    dimension: float  # of Kaplan and Yorke
     half: Half
-
-    @property
-    def dimension(self) -> int:
-        return self.states.shape[1]
 
     def observed(self, noise: float = 0.0, seed: int = 0) -> Array:
         """The first coordinate, plus white noise of `noise` times its standard deviation."""
@@ -62,12 +52,9 @@ def flows(half: Half) -> list[Flow]:
 
 
 def flow(name: str) -> Flow:
-    """Integrate one flow, or read it from the user's cache, which changed code empties."""
-    memory = joblib.Memory(pooch.os_cache("fnnfast") / "flows", verbose=0)
-    states, exponent = memory.cache(_integrate)(
-        name, _catalogue()[name], SAMPLES, TRANSIENT, PER_PERIOD
-    )
-    return Flow(name, states, exponent, "tuning" if name in HALVES["tuning"] else "untouched")
+    orbit = cached(_integrate, name, _catalogue()[name])
+    half: Half = "tuning" if name in HALVES["tuning"] else "untouched"
+    return Flow(name, orbit.states, float(orbit.spectrum[0]), orbit.kaplan_yorke, half)
 
 
 @cache
@@ -75,51 +62,20 @@ def _catalogue() -> dict[str, Any]:
     return json.loads((resources.files("dysts") / "data/chaotic_attractors.json").read_text())
 
 
-@cache
-def _equations(name: str) -> Callable[..., tuple[float, ...]]:
-    # dysts's base classes import a forecasting stack, which its equations do not need.
-    bare = SimpleNamespace(DynSys=object, DynSysDelay=object, staticjit=staticmethod)
-    with mock.patch.dict(sys.modules, {"dysts.base": bare}):
-        return getattr(importlib.import_module("dysts.flows"), name)._rhs
-
-
-def _integrate(
-    name: str, entry: dict[str, Any], samples: int, transient: int, per_period: int
-) -> tuple[Array, float]:
-    """Follow an orbit and a twin that is pulled back after each sample (Benettin et al., 1980).
-
-    All of the arithmetic is in this one function, because the cache is keyed on its code.
-    """
-    from numba import njit
+def _integrate(name: str, entry: dict[str, Any]) -> Orbit:
+    import dysts.flows
     from numba.np.unsafe import ndarray
 
     to_fixed_tuple: Any = ndarray.to_fixed_tuple  # Compiled code calls it without its context.
-    equations = njit(_equations(name))
-    state = np.array(entry["initial_conditions"], dtype=float)
-    scale = np.array(entry.get("std") or np.ones_like(state))
+    equations = getattr(dysts.flows, name)._rhs  # which dysts has compiled
+    start = np.array(entry["initial_conditions"], dtype=float)
     parameters = tuple(np.array(v, float)[()] for _, v in sorted(entry["parameters"].items()))
-    size, dt, apart = len(state), entry["period"] / per_period, 1e-8
+    size, dt = len(start), entry["period"] / PER_PERIOD
+
+    def rates(u: Array, out: Array) -> None:
+        values = equations(*(to_fixed_tuple(u, size) + (0.0,) + parameters))  # noqa: RUF005
+        for i in range(size):
+            out[i] = values[i]
+
     steps = int(np.clip(dt / (2 * entry["dt"]), 20, 200))
-    h = dt / steps
-
-    @njit
-    def runge_kutta(u: Array, k: Array, trial: Array) -> None:
-        for _ in range(steps):
-            for stage, share in enumerate((0.0, 0.5, 0.5, 1.0)):
-                for i in range(size):
-                    trial[i] = u[i] + share * h * k[stage - 1, i]
-                rates = equations(*(to_fixed_tuple(trial, size) + (0.0,) + parameters))  # noqa: RUF005
-                for i in range(size):
-                    k[stage, i] = rates[i]
-            for i in range(size):
-                u[i] += h / 6 * (k[0, i] + 2 * k[1, i] + 2 * k[2, i] + k[3, i])
-
-    scratch = np.zeros((4, size)), np.zeros(size)
-    twin = state + apart * scale
-    states, stretches = np.empty((transient + samples, size)), np.empty(transient + samples)
-    for t in range(len(states)):
-        runge_kutta(state, *scratch)
-        runge_kutta(twin, *scratch)
-        states[t], stretches[t] = state, np.sqrt((((twin - state) / scale) ** 2).sum()) / apart
-        twin = state + (twin - state) / stretches[t]
-    return states[transient:], float(np.log(stretches[transient:]).mean())
+    return follow(runge_kutta(rates, dt, steps), start, size, np.array(entry.get("std") or 1.0))

@@ -28,5 +28,6 @@ from .neighbors import prefix_distances as prefix_distances
 from .neighbors import prefix_neighbors as prefix_neighbors
 from .series import estimate_delay as estimate_delay
 from .series import estimate_dimension as estimate_dimension
+from .series import intrinsic_dimension as intrinsic_dimension
 
 __version__: str

@@ -10,6 +10,7 @@ from .cycles import van_der_pol as van_der_pol
 from .delayed import ikeda_delay as ikeda_delay
 from .delayed import mackey_glass as mackey_glass
 from .ecology import ecosystem as ecosystem
+from .fields import kuramoto_sivashinsky as kuramoto_sivashinsky
 from .hyperchaos import coupled_rossler as coupled_rossler
 from .hyperchaos import hyperchaotic_lorenz as hyperchaotic_lorenz
 from .hyperchaos import hyperchaotic_lu as hyperchaotic_lu

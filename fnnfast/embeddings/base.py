@@ -165,15 +165,19 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         draft.__dict__ = {k: v for k, v in vars(self).items() if not storage.is_fitted_name(k)}
         recording = Recording.of(x)
         series.check_missing_codes(recording)
-        draft.mean_, draft.scale_ = recording.mean_and_scale()
         draft.n_features_in_, draft.input_ndim_ = recording.channels, 2 - recording.is_flat
         if recording.names:
             draft.feature_names_in_ = np.array(recording.names, object)
-        recording = draft.standardize(recording)
+        recording = draft.learn_scaling(recording)
         draft.layout_ = draft.choose_taps(recording)
         windows = Windows(recording, draft.layout_)
         windows.require(2, draft.target_shift())  # one window alone has no variance
         return draft, windows
+
+    def learn_scaling(self, recording: Recording) -> Recording:
+        """Set the fitted attributes that `standardize` reads, and return its result."""
+        self.mean_, self.scale_ = recording.mean_and_scale()
+        return self.standardize(recording)
 
     def measure(self, windows: Windows) -> None:
         """Find the variances of the latent units, and the active ones."""
@@ -190,11 +194,23 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         self.__dict__ = vars(draft) | {"_fitted_params": draft.get_params(deep=False)}
         return self
 
+    def matched(self, x: Any, name: str = "x") -> Recording:
+        """Return a series with the channels that were fitted, in their order."""
+        names = tuple(getattr(self, "feature_names_in_", ())) or None
+        return Recording.of(x, name).matched(names, self.n_features_in_)
+
     def standardize(self, x: Any, name: str = "x") -> Recording:
         """Return a series with the channels and the scaling that were fitted."""
-        names = tuple(getattr(self, "feature_names_in_", ())) or None
-        recording = Recording.of(x, name).matched(names, self.n_features_in_)
+        recording = self.matched(x, name)
         return replace(recording, samples=(recording.samples - self.mean_) / self.scale_)
+
+    def unstandardize(self, samples: Series) -> Series:
+        """Undo `standardize`, on the last axis."""
+        return samples * self.scale_ + self.mean_
+
+    def window_channels(self) -> int:
+        """Return how many channels `standardize` gives."""
+        return self.n_features_in_
 
     def windows(self, x: Any) -> Windows:
         """Return the standardised windows that the fitted model reads from a series."""
@@ -250,14 +266,14 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         if z.shape[1] != len(units):
             raise ValueError(f"z has {z.shape[1]} columns, but this embedding has {len(units)}")
         whole = np.flatnonzero(~np.isnan(z).any(axis=1))
-        shape = (self.taps_, self.n_features_in_)
+        shape = (self.taps_, self.window_channels())
 
         def decode(index: Indices) -> Series:
             latent = np.tile(self.latent_mean_, (len(index), 1))
             latent[:, units] = z[whole[index]]
-            return self.from_latent(latent).reshape(-1, *shape)[:, taps] * self.scale_ + self.mean_
+            return self.unstandardize(self.from_latent(latent).reshape(-1, *shape)[:, taps])
 
-        samples = np.full((len(z), *np.empty(shape)[taps].shape), np.nan)
+        samples = np.full((len(z), *np.empty(self.taps_)[taps].shape, self.n_features_in_), np.nan)
         _fill(samples, whole, whole, decode)
         return samples[..., 0] if self.input_ndim_ == 1 else samples
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from fnnfast._checks import check_count, check_number
 from fnnfast.embeddings.parameters import as_seed
-from fnnfast.embeddings.projection import ProjectionEmbedding, moments, principal_axes, whitening
+from fnnfast.embeddings.projection import ProjectionEmbedding
+from fnnfast.series.axes import moments, principal_axes, whitening
 from fnnfast.series.checks import Series
 from fnnfast.series.windows import Windows, spread_rows
 

@@ -5,44 +5,42 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from torch import nn
 
 from fnnfast import series, training
 from fnnfast._checks import check_count, check_number
-from fnnfast.embeddings.layout import (
-    LONGEST_MAP_CYCLE,
-    MOST_TAPS,
-    fitting_taps,
-    future_taps,
-    map_taps,
-)
-from fnnfast.embeddings.loops import facing_the_loop
+from fnnfast.embeddings.layout import MOST_TAPS, fitting_taps, future_taps, map_taps, shape_taps
 from fnnfast.embeddings.network import NetworkEmbedding, check_units
 from fnnfast.losses import FNNLoss, Penalty
-from fnnfast.networks import Autoencoder, gated_autoencoder, mix_units
+from fnnfast.networks import Autoencoder, gated_autoencoder
 from fnnfast.series.baseline import baseline_wanders, without_baseline
+from fnnfast.series.checks import Series
+from fnnfast.series.fields import amplitudes, check_channels, find_patterns
+from fnnfast.series.glitches import glitch_limits, without_glitches
+from fnnfast.series.intrinsic import measure_dimension
 from fnnfast.series.recording import Indices, Recording
 from fnnfast.series.scale import estimate_scale
 from fnnfast.series.windows import ROWS_PER_CHUNK, Taps, Windows, check_window_size
 
-NO_ATTRACTOR = ("noise", "undecided")
 DELAYS_PER_CYCLE = 4
-RHYTHM_STRETCH = 4 / 3  # of the lag, so that the window holds a whole beat even if it is late
-IRREGULAR_REACH = 0.5  # of the target. Guesses at chaos further ahead would claim a unit.
-LEAST_BENDING, RHYTHM_BENDING, IRREGULAR_BENDING = 0.02, 0.5, 0.15
-STRIDES_PER_CYCLE = 20  # at which bending is measured
+# The stress weighs SHAPE_WEIGHT + FEW_CYCLES / cycles, since a few cycles are learned by heart.
+SHAPE_WEIGHT, FEW_CYCLES = 0.5, 100
 # In a batch neighbours lie far apart, so Kennel's factor of 10 would part too few.
 RTOL, CUTOFF = 7.0, 0.07
 MEMORY = 0.07  # The false fractions are averaged over this share of the steps.
+_ACTIVATIONS = {"SiLU": nn.SiLU, "ELU": nn.ELU}  # Files of formats 1 and 2 hold the second.
 
 
 @dataclass(eq=False, repr=False)
 class FNNEmbedding(NetworkEmbedding):
-    """Unfold a series into as few coordinates as its attractor needs.
+    """Unfold a series into its attractor, in its own shape and as few coordinates as it needs.
 
-    A network reads about one cycle of the past, and predicts the next through an
-    `fnnfast.FNNBottleneck`, along a path that bends little. The false-neighbour penalty closes a
-    latent unit once the units before it have unfolded the attractor. `transform` returns the
-    units that stay active. A row describes its window's last sample.
+    A network reads about one cycle of the past, and predicts what follows through an
+    `fnnfast.FNNBottleneck`. Its latent keeps the distances between the signal's latest stretches:
+    near stays near, and far stays far. The units that `fnnfast.intrinsic_dimension` calls for stay
+    open, and the false-neighbour penalty closes any other once the attractor is unfolded.
+    `transform` returns the active ones, on principal axes. A row describes its window's last
+    sample.
 
     Parameters
     ----------
@@ -50,8 +48,8 @@ class FNNEmbedding(NetworkEmbedding):
         The most units that can be active.
     strength : float
         Of the "auto" penalty. A ``latent_regularizer`` that you pass keeps its own.
-    bending : float
-        How strongly the path is smoothed, against the error of the prediction. 0 is not at all.
+    shape_weight : float
+        How strongly distances are kept, against the error of the prediction. 0 is not at all.
     time_window : int, optional
         Taps in a window. By default 20, fewer for a coarse series, and about 4 for a map.
     lag : int, optional
@@ -66,23 +64,30 @@ class FNNEmbedding(NetworkEmbedding):
     hidden : tuple of int
         Widths of the encoder's hidden layers, which the decoder mirrors.
     learning_rate : float
-        The peak rate of Muon, for matrices, and of Adam, for the other weights.
+        The peak rate of Muon, for large matrices. Adam moves the other weights at half of it.
 
     Attributes
     ----------
     verdict_ : str
         The word of `fnnfast.dynamics.classify` for the training series.
+    intrinsic_dimension_, is_lower_bound_ : float or None, bool
+        Those of `fnnfast.intrinsic_dimension`.
+    least_units_ : int
+        The units that this value needs. They are active, however small.
     dimension_ : int or None
-        ``n_active_``, or None if the verdict is "noise" or "undecided".
+        ``n_active_``. None if the intrinsic dimension is None, is only a lower bound, or needs
+        more than ``n_latent`` units.
     cycle_, rhythmic_ : float, bool
         Samples in one cycle of the series, and whether its waveform repeats.
-    roughness_ : float
-        The standardised series' mean squared second difference, at a twentieth of the cycle.
     delay_ : int or None
         A quarter of the cycle; None if you set ``lag``.
     baseline_removed_ : bool
         Whether the series' level wanders. If so, the embedding ignores it, ``scale_`` leaves it
         out, and `inverse_transform` gives the series on a flat baseline.
+    patterns_ : ndarray of shape (patterns, channels), or None
+        Of over 32 channels, the network reads only the amplitudes of these principal axes.
+    axes_ : ndarray of shape (n_latent, n_latent)
+        The units are the encoder's outputs times ``axes_.T``.
 
     See Also
     --------
@@ -99,33 +104,39 @@ class FNNEmbedding(NetworkEmbedding):
 
     n_latent: int = 10
     _: KW_ONLY
-    strength: float = 0.1
-    bending: float = 1.0
+    strength: float = 0.2
+    shape_weight: float = 1.0
     time_window: int | None = None  # type: ignore[assignment]
     lag: int | None = None  # type: ignore[assignment]
-    taps_per_delay: int = 10
+    taps_per_delay: int = 8
     max_lag: int | None = None
     horizon: int | None = None  # type: ignore[assignment]
-    hidden: tuple[int, ...] = (64, 64)
+    hidden: tuple[int, ...] = (40, 40, 40)
     input_noise: float = 0.0
-    n_steps: int = 600
-    batch_size: int = 512
-    learning_rate: float = 0.04
+    n_steps: int = 400
+    batch_size: int = 384
+    learning_rate: float = 0.07
 
-    def start_fit(self, x: Any) -> tuple[Self, Windows]:
-        draft, windows = super().start_fit(x)
-        recording = windows.recording
-        if draft.baseline_removed_:
-            flat = without_baseline(recording, draft.cycle_)
-            spread = flat.mean_and_scale()[1]
-            draft.scale_ = draft.scale_ * spread
-            windows = Windows(recording.with_samples(recording.samples / spread), draft.layout_)
-        draft.roughness_ = _roughness(windows.recording, draft._stride())
-        classification = series.classify(recording)
-        draft.verdict_ = classification.verdict
-        if not classification.has_dynamics:
-            warnings.warn(f"{classification} So dimension_ is None.", stacklevel=6)
-        return draft, windows
+    def learn_scaling(self, recording: Recording) -> Recording:
+        self.limits_: Series | None = glitch_limits(check_channels(recording))
+        recording = without_glitches(recording, self.limits_)
+        self.mean_, self.scale_ = recording.mean_and_scale()
+        recording = super().standardize(recording)
+        self.patterns_ = find_patterns(recording)
+        return amplitudes(recording, self.patterns_)
+
+    def standardize(self, x: Any, name: str = "x") -> Recording:
+        recording = self.matched(x, name)
+        if self.limits_ is not None:
+            recording = without_glitches(recording, self.limits_)
+        return amplitudes(super().standardize(recording), self.patterns_)
+
+    def unstandardize(self, samples: Series) -> Series:
+        patterns = self.patterns_
+        return super().unstandardize(samples if patterns is None else samples @ patterns)
+
+    def window_channels(self) -> int:
+        return self.n_features_in_ if self.patterns_ is None else len(self.patterns_)
 
     def choose_taps(self, recording: Recording) -> Taps:
         count, lag, max_lag = (
@@ -142,92 +153,110 @@ class FNNEmbedding(NetworkEmbedding):
             even: Taps | None = Taps.even(count or MOST_TAPS, lag)
         else:
             even = None if count else map_taps(recording, scale.cycle)
+        width = min(delay / check_count(self.taps_per_delay, "taps_per_delay"), max_lag or np.inf)
+        taps = even or fitting_taps(recording, width, count)
         self.horizon_: int | None = len(even) // 2 if even else None  # type: ignore[assignment]
         if self.horizon is not None:
             self.horizon_ = check_count(self.horizon, "horizon", minimum=0)
-        width = delay / check_count(self.taps_per_delay, "taps_per_delay")
-        width = min(width * (RHYTHM_STRETCH if self.rhythmic_ else 1), max_lag or np.inf)
-        taps = even or fitting_taps(recording, width, count)
+        self.target_layout_, self.target_shift_ = (
+            future_taps(taps) if self.horizon_ is None else (taps, self.horizon_ * taps.lag)
+        )
         # One tap has no shape, only a level.
-        self.baseline_removed_ = len(taps) > 1 and baseline_wanders(recording, scale)
+        self.baseline_removed_ = len(taps) > 1 and baseline_wanders(recording, scale.cycle)
         return taps
 
+    def start_fit(self, x: Any) -> tuple[Self, Windows]:
+        draft, windows = super().start_fit(x)
+        recording, flat = windows.recording, draft._flat(windows.recording)
+        classification = series.classify(recording)
+        estimate = measure_dimension(flat, draft.cycle_, classification)
+        draft.verdict_, draft.least_units_ = classification.verdict, estimate.least_units
+        draft.intrinsic_dimension_ = estimate.dimension
+        draft.is_lower_bound_ = estimate.is_lower_bound
+        if estimate.reason:
+            warnings.warn(f"{estimate} So dimension_ is None.", stacklevel=6)
+        if draft.baseline_removed_:
+            spread = flat.mean_and_scale()[1]
+            spread = spread if draft.patterns_ is None else np.sqrt(np.mean(spread**2))
+            draft.scale_ = draft.scale_ * spread
+            windows = Windows(recording.with_samples(recording.samples / spread), draft.layout_)
+        draft.activation_, draft._cycles = "SiLU", recording.complete.sum() / draft.cycle_
+        return draft, windows
+
     def target_taps(self) -> Taps:
-        return self._future()[0] if self.horizon_ is None else self.layout_
+        return self.target_layout_
 
     def target_shift(self) -> int:
-        return self._future()[1] if self.horizon_ is None else super().target_shift()
+        return self.target_shift_
 
     def examples(self, windows: Windows) -> training.Examples:
-        recording = windows.recording
-        if self.baseline_removed_:
-            recording = without_baseline(recording, self.cycle_)
-        targets = Windows(recording, self.target_taps())
-        stride = self._stride() if self._bending() else 0
-        return training.Examples(windows, targets, self.target_shift(), stride)
+        flat = self._flat(windows.recording)
+        least = -(-self.least_units_ // flat.channels)
+        taps, shift = shape_taps(self.layout_, self.target_shift_, self.cycle_, least)
+        targets = training.Later(Windows(flat, self.target_layout_), self.target_shift_)
+        return training.Examples(windows, targets, training.Later(Windows(flat, taps), shift))
 
     def build_network(self, n_inputs: int) -> Autoencoder:
         hidden = [check_count(width, "each width in hidden") for width in self.hidden]
-        centred = self.n_features_in_ if self.baseline_removed_ else 0
-        return gated_autoencoder(n_inputs, check_units(self.n_latent), hidden, centred)
+        centred = self.window_channels() if self.baseline_removed_ else 0
+        units, activation = check_units(self.n_latent), _ACTIVATIONS[self.activation_]
+        return gated_autoencoder(n_inputs, units, hidden, centred, activation)
 
     def default_penalty(self) -> Penalty:
         momentum = min(1, 1 / (MEMORY * check_count(self.n_steps, "n_steps")))
         return FNNLoss(
-            self.strength, rtol=RTOL, cutoff=CUTOFF, momentum=momentum, monotone=True, queries=256
+            self.strength, rtol=RTOL, cutoff=CUTOFF, momentum=momentum, monotone=True, queries=192
         )
 
     def training_options(self) -> training.TrainingOptions:
-        return replace(super().training_options(), bending=self._bending(), muon=True)
+        weight = check_number(self.shape_weight, "shape_weight")
+        return replace(
+            super().training_options(),
+            shape_weight=weight * (SHAPE_WEIGHT + FEW_CYCLES / self._cycles),
+            open_units=self.least_units_,
+            muon=True,
+        )
 
     def measure(self, windows: Windows) -> None:
+        self.axes_ = self._principal_axes(windows.spread(ROWS_PER_CHUNK).rows())
         super().measure(windows)
-        if self.rhythmic_ and self.n_active_ > 2:
-            self._face_the_loop(windows)
-            super().measure(windows)
-        self.dimension_ = None if self.verdict_ in NO_ATTRACTOR else self.n_active_
-        if self.dimension_ == len(self.variances_) > 1 and self._is_penalized():
+        units = len(self.variances_)
+        self.n_active_ = max(self.n_active_, min(self.least_units_, units))
+        self.active_units_ = np.argsort(-self.variances_, kind="stable")[: self.n_active_]
+        is_known = self.intrinsic_dimension_ is not None and not self.is_lower_bound_
+        self.dimension_ = self.n_active_ if is_known and self.least_units_ <= units else None
+        if units < self.least_units_:
             warnings.warn(
-                f"nothing unfolded: all {self.n_active_} units stayed active, so the series may "
-                "need a larger n_latent or more steps",
+                f"nothing unfolded: the series needs {self.least_units_} units, and n_latent is "
+                f"{units}. So dimension_ is None.",
                 stacklevel=6,
             )
+        elif self.dimension_ == units > self.least_units_ and self._is_penalized():
+            warnings.warn(
+                f"nothing unfolded: all {units} units stayed active, so the series may need a "
+                "larger n_latent or more steps",
+                stacklevel=6,
+            )
+
+    def to_latent(self, rows: Series) -> Series:
+        return super().to_latent(rows) @ self.axes_.T
+
+    def from_latent(self, latent: Series) -> Series:
+        return super().from_latent(latent @ self.axes_)
 
     def output_units(self) -> Indices:
         return self.active_units_
 
-    def _face_the_loop(self, windows: Windows) -> None:
-        now = windows.followed(self._stride()).spread(ROWS_PER_CHUNK)
-        later = windows.select(windows.ends.searchsorted(now.ends + self._stride()))
-        if len(now) <= len(self.variances_):
-            return
-        z, later_z = self.to_latent(now.rows()), self.to_latent(later.rows())
-        units, mixing = np.sort(self.active_units_), np.eye(z.shape[1])
-        mixing[np.ix_(units, units)] = facing_the_loop(z[:, units], later_z[:, units])
-        like = next(self.network_.parameters())
-        with training.full_precision(like.device):
-            mix_units(self.network_, like.new_tensor(mixing), like.new_tensor((z @ mixing).std(0)))
+    def _flat(self, recording: Recording) -> Recording:
+        return without_baseline(recording, self.cycle_) if self.baseline_removed_ else recording
 
-    def _future(self) -> tuple[Taps, int]:
-        return future_taps(self.layout_, 1 if self.rhythmic_ else IRREGULAR_REACH)
-
-    def _stride(self) -> int:
-        return max(1, round(min(self.cycle_ / STRIDES_PER_CYCLE, self.target_shift() / 2)))
-
-    def _bending(self) -> training.Bending | None:
-        """Rough signals need the most. A circle costs the same at any sampling, a map nothing."""
-        if not check_number(self.bending, "bending") or self.cycle_ <= LONGEST_MAP_CYCLE:
-            return None
-        scale = self.bending * min(1, self.cycle_ / self._stride() / STRIDES_PER_CYCLE) ** 4
-        rough = (RHYTHM_BENDING if self.rhythmic_ else IRREGULAR_BENDING) * min(1, self.roughness_)
-        return training.Bending(scale * LEAST_BENDING, scale * rough)
+    def _principal_axes(self, rows: Series) -> Series:
+        """Each points the way in which the first channel rises, so that seeds give one view."""
+        z = np.nan_to_num(super().to_latent(rows), posinf=0, neginf=0)  # `measure` reports these.
+        z -= z.mean(axis=0)
+        axes = np.linalg.eigh(z.T @ z)[1].T[::-1]
+        return axes * np.where(axes @ z.T @ rows[:, -self.window_channels()] < 0, -1, 1)[:, None]
 
     def _is_penalized(self) -> bool:
         penalty = self.new_penalty()
         return penalty is not None and getattr(penalty, "strength", 1) > 0
-
-
-def _roughness(recording: Recording, stride: int) -> float:
-    rows = Windows(recording, Taps.even(3, stride)).spread(ROWS_PER_CHUNK).rows()
-    before, now, after = np.split(rows, 3, axis=1)
-    return float(np.mean((before - 2 * now + after) ** 2)) if len(rows) else 0.0

@@ -8,7 +8,8 @@ from sklearn.decomposition import FastICA
 
 from fnnfast._checks import check_count
 from fnnfast.embeddings.parameters import as_seed
-from fnnfast.embeddings.projection import ProjectionEmbedding, whitening
+from fnnfast.embeddings.projection import ProjectionEmbedding
+from fnnfast.series.axes import whitening
 from fnnfast.series.checks import Series
 from fnnfast.series.windows import Windows
 

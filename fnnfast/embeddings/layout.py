@@ -1,16 +1,22 @@
 """The taps of the default embedding: fine near the present, and coarse far from it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from fnnfast.series import estimate_dimension
 from fnnfast.series.recording import Recording
+from fnnfast.series.scale import LONGEST_MAP_CYCLE
 from fnnfast.series.windows import Taps
 
 MOST_TAPS, COARSE_TAPS, LEAST_TAPS = 20, 8, 4
 FIFTHS = (4, 2, 1, 1, 1)  # the widths, in lags, of each fifth of the taps, oldest first
-LONGEST_MAP_CYCLE = 5
+REACH = (
+    0.75  # of the target, against the window. Guesses at chaos further ahead would claim a unit.
+)
+SHAPE_CYCLES, SHAPE_TAPS = 0.4, 12  # Distances over a whole cycle would fold Lorenz's wings.
+SHAPE_WIDTH = 0.06  # in cycles, of each tap
 MAP_FALSE_SHARE = 0.05  # Noise stays well above this in Kennel's test, and noisy maps fall below.
 PLENTY_OF_WINDOWS = 2000
 
@@ -21,7 +27,7 @@ def past_taps(count: int, lag: float) -> Taps:
     return _end_to_end(widths[::-1], passes=2)
 
 
-def future_taps(past: Taps, reach: float = 1) -> tuple[Taps, int]:
+def future_taps(past: Taps, reach: float = REACH) -> tuple[Taps, int]:
     """Mirror a window into the future, `reach` times as far, and say how much later it ends.
 
     Its first tap is centred on the present, which is what ``inverse_transform`` gives.
@@ -29,6 +35,17 @@ def future_taps(past: Taps, reach: float = 1) -> tuple[Taps, int]:
     nearest, *others = (max(1, round(reach * width)) for width in reversed(past.widths))
     taps = _end_to_end([nearest | 1, *others])
     return taps, taps.span - 1 - nearest // 2
+
+
+def shape_taps(past: Taps, ahead: int, cycle: float, least: int) -> tuple[Taps, int]:
+    """Lay at least `least` even taps over the last part of a cycle, and say when they end.
+
+    The latest is centred on the present. They reach no further than the window and `ahead`.
+    """
+    width = max(1, min(round(SHAPE_WIDTH * cycle), ahead + 1, past.span // 8))
+    back = min(max(SHAPE_CYCLES * cycle, least - 1), past.span - width)
+    lag = max(1, round(back / (SHAPE_TAPS - 1)))
+    return replace(Taps.even(1 + int(back / lag), lag, width), passes=2), width - 1
 
 
 def fitting_taps(recording: Recording, lag: float, count: int | None) -> Taps:

@@ -5,8 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fnnfast import embeddings
 from fnnfast.embeddings import storage
+from fnnfast.embeddings.layout import future_taps
 from fnnfast.series.windows import Taps
 
 
@@ -31,6 +34,8 @@ def load(path: str | PathLike[str], device: Any = None, **modules: Any) -> Any:
     saved = storage.read(Path(path))
     if saved.version == 1:
         _upgrade_format_1(saved)
+    if saved.version <= 2 and saved.kind == "FNNEmbedding":
+        _upgrade_format_2(saved)
     kind = getattr(embeddings, saved.kind, None)
     if not (isinstance(kind, type) and issubclass(kind, embeddings.Embedding)):
         raise ValueError(f"{path} holds a {saved.kind}; upgrade fnnfast to load it")
@@ -59,3 +64,19 @@ def _upgrade_format_1(saved: storage.Saved) -> None:
         weights[f"{gate}.neck.raw_gain"] = weights.pop(f"{gate}.gain")
         for name in ("running_mean", "running_var"):
             weights[f"{gate}.neck.{name}"] = weights.pop(f"{gate}.{name}")
+
+
+def _upgrade_format_2(saved: storage.Saved) -> None:
+    """Give an `FNNEmbedding` the attributes under which it maps a series as it did."""
+    state, params = saved.state, saved.params
+    params.pop("bending", None)
+    del state["roughness_"]
+    layout, horizon = state["layout_"], state["horizon_"]
+    if horizon is None:
+        target = future_taps(layout, 1 if state["rhythmic_"] else 0.5)
+    else:
+        target = layout, horizon * layout.lag
+    state["target_layout_"], state["target_shift_"] = target
+    state |= dict.fromkeys(("intrinsic_dimension_", "patterns_", "limits_"))
+    state |= {"is_lower_bound_": False, "least_units_": 1, "activation_": "ELU"}
+    state["axes_"] = np.eye(len(state["variances_"]))

@@ -132,7 +132,7 @@ class NetworkEmbedding(Embedding):
     def new_network(self, seed: int) -> Autoencoder:
         """Return an untrained network."""
         with training.private_randomness(seed, torch.device("cpu")):
-            network = self.build_network(self.taps_ * self.n_features_in_).float()
+            network = self.build_network(self.taps_ * self.window_channels()).float()
         initialize(network, torch.Generator().manual_seed(seed))
         return network
 
@@ -169,7 +169,7 @@ class NetworkEmbedding(Embedding):
 
     def examples(self, windows: Windows) -> training.Examples:
         """Say what the network learns to make of each window."""
-        return training.Examples(windows, windows, self.target_shift())
+        return training.Examples(windows, training.Later(windows, self.target_shift()))
 
     def training_data(self, windows: Windows, validation: Any) -> training.Data:
         """Set apart the held-out windows, and put all on the device."""
@@ -204,7 +204,7 @@ class NetworkEmbedding(Embedding):
         super().restore(state)
         weights = {name: torch.tensor(weight) for name, weight in state["network_"].items()}
         with torch.device("meta"):  # takes no memory, whatever sizes the file claims
-            outline = self.build_network(self.taps_ * self.n_features_in_).state_dict()
+            outline = self.build_network(self.taps_ * self.window_channels()).state_dict()
         for name in sorted(outline.keys() | weights.keys()):
             needed, found = (
                 tuple(d[name].shape) if name in d else None for d in (outline, weights)

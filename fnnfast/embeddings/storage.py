@@ -17,7 +17,7 @@ from safetensors.numpy import save as serialize
 from fnnfast._files import atomic_path
 from fnnfast.embeddings.parameters import decode_parameter, encode_parameter
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _VERSION_KEY = "fnnfast_format"
 
 

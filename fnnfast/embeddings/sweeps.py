@@ -137,9 +137,14 @@ def sweep(
 def _variant(
     embedding: NetworkEmbedding, penalty: Penalty, strength: float, seed: int
 ) -> NetworkEmbedding:
+    model = clone(embedding).set_params(random_state=seed)
+    if "strength" in model.get_params(deep=False):
+        model.set_params(strength=strength)
+        if isinstance(model.latent_regularizer, str):
+            return model
     penalty = copy.deepcopy(penalty)
     penalty.strength = strength
-    return clone(embedding).set_params(latent_regularizer=penalty, random_state=seed)
+    return model.set_params(latent_regularizer=penalty)
 
 
 def _fit_group(models: list[NetworkEmbedding], x: Any, validation: Any) -> None:

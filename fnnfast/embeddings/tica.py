@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fnnfast._checks import check_count
-from fnnfast.embeddings.projection import ProjectionEmbedding, moments, whitening
+from fnnfast.embeddings.projection import ProjectionEmbedding
+from fnnfast.series.axes import moments, whitening
 from fnnfast.series.checks import Series
 from fnnfast.series.windows import Windows
 

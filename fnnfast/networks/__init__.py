@@ -7,7 +7,7 @@ latents of shape (batch, n_latent). A decoder maps back.
 from fnnfast.networks.autoencoder import Autoencoder
 from fnnfast.networks.causal import causal_autoencoder
 from fnnfast.networks.dense import linear_autoencoder, mlp_autoencoder
-from fnnfast.networks.gated import gated_autoencoder, mix_units
+from fnnfast.networks.gated import gated_autoencoder
 from fnnfast.networks.initialization import initialize
 from fnnfast.networks.recurrent import LSTM, lstm_autoencoder
 
@@ -19,6 +19,5 @@ __all__ = [
     "initialize",
     "linear_autoencoder",
     "lstm_autoencoder",
-    "mix_units",
     "mlp_autoencoder",
 ]

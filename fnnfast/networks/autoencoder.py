@@ -13,14 +13,9 @@ class Autoencoder(nn.Module):
         self.decoder = decoder
 
     def forward(self, windows: Tensor, latent_noise: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Return the noise-free latent, and the flat windows decoded from the noisy one.
-
-        Rows past those of ``latent_noise`` are only encoded.
-        """
-        latent = noisy = self.encoder(windows)
-        if latent_noise is not None:
-            rows = len(latent_noise)
-            noisy = (latent if len(latent) == rows else latent[:rows]) + latent_noise
+        """Return the noise-free latent, and the flat windows decoded from the noisy one."""
+        latent = self.encoder(windows)
+        noisy = latent if latent_noise is None else latent + latent_noise
         return latent, self.decoder(noisy).flatten(1)
 
     @torch.no_grad()

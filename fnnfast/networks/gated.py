@@ -1,8 +1,7 @@
 """The network of the default embedding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -20,34 +19,21 @@ def gated_autoencoder(
     n_latent: int,
     hidden: Sequence[int],
     centred_channels: int = 0,
+    activation: Callable[[], nn.Module] = nn.SiLU,
 ) -> Autoencoder:
-    """Build mirrored ELU networks around an `FNNBottleneck`, which is ``encoder[-1].neck``.
+    """Build mirrored networks around an `FNNBottleneck`, which is ``encoder[-1].neck``.
 
     With ``centred_channels``, the number of channels, the encoder is blind to their levels.
     """
     encoder = nn.Sequential(
         *([Centring(centred_channels)] if centred_channels else []),
-        *_elu_layers([n_inputs, *hidden]),
+        *_layers([n_inputs, *hidden], activation),
         nn.Linear([n_inputs, *hidden][-1], n_latent, bias=False),
         Gate(n_latent),
     )
     widths = [n_latent, *reversed(hidden)]
-    decoder = nn.Sequential(*_elu_layers(widths), nn.Linear(widths[-1], n_inputs))
+    decoder = nn.Sequential(*_layers(widths, activation), nn.Linear(widths[-1], n_inputs))
     return Autoencoder(encoder, decoder)
-
-
-@torch.no_grad()
-def mix_units(network: Autoencoder, mixing: Tensor, sizes: Tensor) -> None:
-    """Make a gated network's latent ``z @ mixing``, of those ``sizes``, and keep its outputs."""
-    halves: Any = network
-    last, neck, first = halves.encoder[-2], halves.encoder[-1].neck, halves.decoder[0]
-    gains = sizes.clamp(min=neck.eps)
-    into = mixing.T * neck.gain * (neck.running_var + neck.eps).rsqrt() / gains[:, None]
-    last.weight.copy_(into @ last.weight)
-    neck.running_mean.copy_(into @ neck.running_mean)
-    neck.running_var.fill_(1 - neck.eps)
-    neck.raw_gain.copy_(gains)
-    first.weight.copy_(first.weight @ mixing.inverse().T)
 
 
 class Gate(nn.Module):
@@ -78,8 +64,5 @@ class Centring(nn.Module):
         return (taps - taps.mean(-2, keepdim=True)).flatten(-2)
 
 
-def _elu_layers(widths: Sequence[int]) -> list[nn.Module]:
-    # In place, ELU takes its gradient from its output and needs no second exponential.
-    return [
-        layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ELU(inplace=True))
-    ]
+def _layers(widths: Sequence[int], activation: Callable[[], nn.Module]) -> list[nn.Module]:
+    return [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), activation())]

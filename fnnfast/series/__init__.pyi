@@ -3,6 +3,8 @@ from .delay import choose_delay as choose_delay
 from .delay import estimate_delay as estimate_delay
 from .dimension import DimensionEstimate as DimensionEstimate
 from .dimension import estimate_dimension as estimate_dimension
+from .intrinsic import IntrinsicDimension as IntrinsicDimension
+from .intrinsic import intrinsic_dimension as intrinsic_dimension
 from .missing import check_missing_codes as check_missing_codes
 from .noise import Classification as Classification
 from .noise import classify as classify

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fnnfast.series.checks import Series
+from fnnfast.series.glitches import without_glitches
 from fnnfast.series.missing import check_missing_codes
 from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
 from fnnfast.series.windows import spread_rows
@@ -22,7 +23,7 @@ def pool(x: Any) -> Recording:
     """Check and standardise a series, whatever the order of its trials."""
     recording = Recording.of(x)
     check_missing_codes(recording)
-    return sort_trials(recording).standardized()
+    return sort_trials(without_glitches(recording)).standardized()
 
 
 def sort_trials(recording: Recording) -> Recording:

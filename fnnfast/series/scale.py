@@ -23,6 +23,7 @@ RHYTHMIC = 0.4  # the correlation from one cycle to the next
 HASTE, HASTE_WITHOUT_RHYTHM = 0.5, 1.0
 MOST_SWINGS = 3.5  # in one cycle
 LEAST_CYCLES = 6  # What fits fewer times into a recording is its baseline.
+LONGEST_MAP_CYCLE = 5  # samples
 HUM_CYCLES = 200  # the fewest in a recording
 
 

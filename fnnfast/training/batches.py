@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from fnnfast.training.data import WindowSource
+from fnnfast.training.objective import pair_distances
 
-# Inputs, targets, latent noise and the windows' times.
+# Inputs, targets, latent noise, the windows' times and, with shapes, the distances to keep.
 Batch = tuple[Tensor, ...]
 
 # Batches are drawn many steps at a time, since a draw for one step is mostly overhead.
@@ -26,17 +28,18 @@ class Sampler:
     input_noise: float
     latent_noise: float
     generator: torch.Generator
-    followed: int = 0  # rows of a batch whose path is followed for two strides
 
     def draw(self, n_steps: int) -> Batch:
         """Return the batches of ``n_steps`` steps, stacked along a first axis."""
         source, shape = self.source, (n_steps, self.batch_size)
         rows = torch.randint(len(source), shape, generator=self.generator, device=source.device)
-        inputs, targets, times = source.gather(rows, self.followed)
+        inputs, targets, times = source.gather(rows)
         if self.input_noise:
             inputs = self._noise(inputs, inputs.shape, self.input_noise).add_(inputs)
         latent_noise = self._noise(inputs, (*shape, self.n_latent), self.latent_noise)
-        return inputs, targets, latent_noise, times
+        if (shapes := source.shapes(rows)) is None:
+            return inputs, targets, latent_noise, times
+        return inputs, targets, latent_noise, times, normalize(pair_distances(shapes), dim=-1)
 
     def _noise(self, like: Tensor, shape: Sequence[int], deviation: float) -> Tensor:
         if not deviation:

@@ -1,5 +1,6 @@
 """Windows on the training device, gathered from the series itself."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,69 +12,79 @@ from fnnfast.series.windows import Windows
 _MAX_VALIDATION_ROWS = 4096
 
 
+class Later(NamedTuple):
+    """For each input, the one of these windows that ends ``shift`` samples later."""
+
+    windows: Windows
+    shift: int
+
+
 class Examples(NamedTuple):
     """What a network learns from.
 
-    The target of an input is the window of ``targets`` that ends ``shift`` samples later.
-    With a ``stride``, the inputs one and two strides later show how the latent path bends.
+    It decodes each input into its target. Between latents, it keeps the distances that there are
+    between the inputs' ``shapes``.
     """
 
     inputs: Windows
-    targets: Windows
-    shift: int
-    stride: int = 0
+    targets: Later
+    shapes: Later | None = None
 
     def whole(self, count: int) -> Self:
         """Keep the inputs that have all of those, and ask for at least ``count``."""
         inputs = self.inputs
-        keep = np.isin(inputs.recording.moved(inputs.ends, self.shift), self.targets.ends)
-        for steps in (self.stride, 2 * self.stride) if self.stride else ():
-            keep &= inputs.find(steps) >= 0
-        return self._replace(inputs=inputs.select(keep).require(count))
+        for windows, shift in self._others():
+            inputs = inputs.select(
+                np.isin(inputs.recording.moved(inputs.ends, shift), windows.ends)
+            )
+        return self._replace(inputs=inputs.require(count))
 
     def hold_out(self, fraction: float) -> tuple[Self, Self]:
         """Split off the last examples, and drop those that share a sample with them."""
         inputs = self.inputs
         held_out = inputs.select(slice(-max(1, round(fraction * len(inputs))), None))
-        reach = inputs.taps.span + max(self.shift, 2 * self.stride)
+        reach = inputs.taps.span + max(shift for _, shift in self._others())
         kept = inputs.select(inputs.ends + reach <= held_out.ends[0])
         if len(kept) < 2:
             raise ValueError("x is too short to hold out validation windows and still train")
         return self._replace(inputs=kept), self._replace(inputs=held_out)
+
+    def _others(self) -> list[Later]:
+        return [self.targets, self.shapes] if self.shapes else [self.targets]
 
 
 class WindowSource:
     """Whole examples on a device, in memory linear in the series' length."""
 
     def __init__(self, examples: Examples, device: torch.device) -> None:
-        inputs, targets, shift, stride = examples
-        channels = inputs.recording.channels
+        inputs, targets, shapes = examples
         self.device, self.width = device, len(inputs.offsets)
-        self._stride = stride * channels
-        self._ends, self._times = self._put(inputs.ends * channels), self._put(inputs.times)
-        self._table = self._target_table = self._put(inputs.table.astype(np.float32))
-        self._offsets = self._target_offsets = self._put(inputs.offsets)
-        if targets.table is not inputs.table:
-            self._target_table = self._put(targets.table.astype(np.float32))
-        if targets.table is not inputs.table or shift:
-            self._target_offsets = self._put(targets.offsets + shift * channels)
+        self._channels = inputs.recording.channels
+        self._ends, self._times = self._put(inputs.ends * self._channels), self._put(inputs.times)
+        self._tables: dict[int, Tensor] = {}
+        self._inputs = self._targets = self._reader(inputs, 0)
+        if targets.windows.table is not inputs.table or targets.shift:
+            self._targets = self._reader(*targets)
+        self._shapes = shapes and self._reader(*shapes)
 
     def __len__(self) -> int:
         return len(self._ends)
 
-    def gather(self, rows: Tensor, followed: int = 0) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the inputs and the targets, each (*rows.shape, width), and their times.
-
-        After the inputs come those one stride, then two, after the first ``followed`` of them.
-        """
-        ends = all_ends = self._ends.take(rows)[..., None]
-        if followed:
-            first = ends[..., :followed, :]
-            all_ends = torch.cat([ends, first + self._stride, first + 2 * self._stride], -2)
-        inputs = targets = self._table.take(all_ends + self._offsets)
-        if followed or self._target_offsets is not self._offsets:
-            targets = self._target_table.take(ends + self._target_offsets)
+    def gather(self, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the inputs and the targets, each (*rows.shape, width), and their times."""
+        inputs = self._inputs(rows)
+        targets = inputs if self._targets is self._inputs else self._targets(rows)
         return inputs, targets, self._times.take(rows)
+
+    def shapes(self, rows: Tensor) -> Tensor | None:
+        return self._shapes(rows) if self._shapes else None
+
+    def _reader(self, windows: Windows, shift: int) -> Callable[[Tensor], Tensor]:
+        if id(windows.table) not in self._tables:
+            self._tables[id(windows.table)] = self._put(windows.table.astype(np.float32))
+        table, ends = self._tables[id(windows.table)], self._ends
+        offsets = self._put(windows.offsets + shift * self._channels)
+        return lambda rows: table.take(ends.take(rows)[..., None] + offsets)
 
     def _put(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)

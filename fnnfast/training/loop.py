@@ -11,7 +11,6 @@ from tqdm import tqdm
 from fnnfast.training.batches import Batch
 from fnnfast.training.graph import GraphedStep
 from fnnfast.training.monitor import History, Monitor
-from fnnfast.training.objective import Bending
 from fnnfast.training.runtime import flushed_denormals
 from fnnfast.training.schedule import learning_rate_at
 from fnnfast.training.step import TrainingStep
@@ -30,7 +29,8 @@ class TrainingOptions:
     batch_size: int = 256
     input_noise: float = 0.0
     latent_noise: float = 0.0
-    bending: Bending | None = None
+    shape_weight: float = 0.0
+    open_units: int = 0
     muon: bool = False
     patience: int | None = None
     cuda_graph: bool = False

@@ -16,10 +16,13 @@ NEWTON_SCHULZ_STEPS = 4
 
 
 class Adam:
-    """Calls torch's fused kernel. ``memory`` is the decay of the mean squared gradient."""
+    """Calls torch's fused kernel.
 
-    def __init__(self, weights: list[Tensor], memory: float) -> None:
-        self.weights, self._memory = weights, memory
+    ``memory`` is the decay of the mean squared gradient, and ``share`` multiplies the rate.
+    """
+
+    def __init__(self, weights: list[Tensor], memory: float, share: float = 1.0) -> None:
+        self.weights, self._memory, self._share = weights, memory, share
         self._means = [torch.zeros_like(weight) for weight in weights]
         self._squares = [torch.zeros_like(weight) for weight in weights]
         self._count = weights[0].new_zeros(())
@@ -34,7 +37,7 @@ class Adam:
             self._squares,
             [],
             [self._count] * len(self.weights),
-            lr=rate,
+            lr=rate if self._share == 1 else rate * self._share,
             beta1=MOMENTUM,
             beta2=self._memory,
             weight_decay=0.0,

@@ -35,6 +35,19 @@ def private_randomness(seed: int, device: torch.device) -> Iterator[None]:
 
 
 @contextmanager
+def one_thread(wanted: bool) -> Iterator[None]:
+    """If ``wanted``, keep torch to the calling thread."""
+    threads = torch.get_num_threads() if wanted else 1
+    if threads > 1:
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        if threads > 1:
+            torch.set_num_threads(threads)
+
+
+@contextmanager
 def flushed_denormals() -> Iterator[None]:
     """Treat denormal numbers as zero: closed units decay into them, and CPUs slow down there."""
     was_flushing = sys.float_info.min / 2 == 0

@@ -8,13 +8,15 @@ from fnnfast.training.optimizers import Adam, Muon
 ADAM_MEMORY = 0.999
 # Beside Muon, runs are short, and the large first gradients must not hold the gains still.
 SHORT_ADAM_MEMORY = 0.9
+ADAM_SHARE = 0.5  # of Muon's learning rate
+LEAST_MUON_SIDE = 32  # A thinner matrix learns as well under Adam, which costs far less.
 
 
 class TrainingStep:
     """Updates an objective's weights from one batch, and sums its losses.
 
-    Adam moves every weight, or with ``muon`` all but the matrices. All state changes in place,
-    so a CUDA graph can replay a call.
+    Adam moves every weight, or with ``muon`` all but the large matrices. All state changes in
+    place, so a CUDA graph can replay a call.
     """
 
     def __init__(
@@ -30,11 +32,12 @@ class TrainingStep:
         vectors: list[Tensor] = []
         matrices: dict[tuple[int, ...], list[Tensor]] = {}
         for weight in self.weights:
-            if muon and weight.ndim == 2 + (n_models > 1):
+            is_matrix = weight.ndim == 2 + (n_models > 1)
+            if muon and is_matrix and min(weight.shape[-2:]) >= LEAST_MUON_SIDE:
                 matrices.setdefault(tuple(sorted(weight.shape[-2:])), []).append(weight)
             else:
                 vectors.append(weight)
-        adam = Adam(vectors, SHORT_ADAM_MEMORY if muon else ADAM_MEMORY)
+        adam = Adam(vectors, SHORT_ADAM_MEMORY, ADAM_SHARE) if muon else Adam(vectors, ADAM_MEMORY)
         self._optimizers: list[Adam | Muon] = [adam, *map(Muon, matrices.values())]
         self.weights = [weight for optimizer in self._optimizers for weight in optimizer.weights]
         self._loss_sums = self.weights[0].new_zeros((2, n_models))

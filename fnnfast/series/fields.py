@@ -1,0 +1,66 @@
+"""Fields and populations: recordings of so many channels that a few patterns stand for them."""
+
+import numpy as np
+
+from fnnfast.series.checks import Series
+from fnnfast.series.recording import Recording
+from fnnfast.series.windows import ROWS_PER_CHUNK, spread_rows
+
+MAX_CHANNELS = 4096
+MOST_PATTERNS = 32  # A recording of no more channels than this is used as it is.
+LEAST_SHARE = 1e-4  # of the first pattern's variance
+PATTERN_ROWS = 4096
+LEAST_PRESENT = 0.75  # A row with a smaller share of its channels is a gap.
+
+
+def check_channels(recording: Recording) -> Recording:
+    """Refuse a recording past the size limit, before any work is spent on it."""
+    if recording.channels > MAX_CHANNELS:
+        raise ValueError(
+            f"{recording.label} has {recording.channels} channels, and the most is {MAX_CHANNELS}; "
+            "average neighbouring channels, or choose some"
+        )
+    return recording
+
+
+def find_patterns(recording: Recording) -> Series | None:
+    """Return the leading principal axes of many standardised channels, as rows; None for few.
+
+    They are at right angles, and so long that their amplitudes have a mean variance of 1.
+    """
+    if recording.channels <= MOST_PATTERNS:
+        return None
+    from sklearn.utils.extmath import randomized_svd
+
+    present = np.flatnonzero(_is_present(recording.samples))
+    if len(present) < 2:
+        raise ValueError(
+            f"{recording.label} has too many gaps: a row needs {LEAST_PRESENT:.0%} of its channels"
+        )
+    rows = np.nan_to_num(recording.samples[present[spread_rows(len(present), PATTERN_ROWS)]])
+    _, sizes, axes = randomized_svd(rows, MOST_PATTERNS, n_iter=3, random_state=0)
+    variances = sizes**2 / len(rows)
+    kept = variances > LEAST_SHARE * variances[0]
+    return axes[kept] * np.sqrt(variances[kept].mean())
+
+
+def amplitudes(recording: Recording, patterns: Series | None) -> Recording:
+    """Fit the patterns to each row by least squares, on the channels that it has."""
+    if patterns is None:
+        return recording
+    gram, fitted = patterns @ patterns.T, np.full((len(recording), len(patterns)), np.nan)
+    for start in range(0, len(recording), ROWS_PER_CHUNK):
+        rows = recording.samples[start : start + ROWS_PER_CHUNK]
+        missing, sums = np.isnan(rows), np.nan_to_num(rows) @ patterns.T
+        whole = ~missing.any(axis=1)
+        fitted[start + np.flatnonzero(whole)] = sums[whole] / gram.diagonal()
+        for row in np.flatnonzero(~whole & _is_present(rows)):
+            lacking = patterns[:, missing[row]]
+            # A pattern that lies wholly in the missing channels gets an amplitude of 0.
+            seen = 1.001 * gram - lacking @ lacking.T
+            fitted[start + row] = np.linalg.solve(seen, sums[row])
+    return recording.with_samples(fitted)
+
+
+def _is_present(rows: Series) -> np.ndarray:
+    return np.isnan(rows).mean(axis=1) <= 1 - LEAST_PRESENT

@@ -1,0 +1,240 @@
+"""The intrinsic dimension: how fast the distance to a state's neighbours grows with their rank."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from scipy.special import digamma, ndtri
+
+from fnnfast.neighbors import Library
+from fnnfast.series.axes import moments, principal_axes
+from fnnfast.series.baseline import baseline_wanders, without_baseline
+from fnnfast.series.checks import Series
+from fnnfast.series.fields import amplitudes, check_channels, find_patterns
+from fnnfast.series.noise import Classification, classify
+from fnnfast.series.pooling import pool
+from fnnfast.series.recording import Indices, Recording
+from fnnfast.series.scale import LONGEST_MAP_CYCLE, estimate_scale
+from fnnfast.series.windows import Taps, Windows, spread_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The value comes from a short window, in which chaos has had little time to fold the states.
+# A long one has room for more dimensions, and so shows whether the short one was full.
+SHORT, LONG = 0.9, 2.0  # in cycles
+TAPS_PER_CYCLE, LEAST_TAPS = 14, 4
+FADE = 1.5  # The oldest tap weighs exp(-FADE).
+STATES, QUERIES, MOST_AXES = 4096, 400, 16
+NOISE_TAPS = 12
+ABOVE_NOISE = 1.2  # the least radius, over the distance that noise alone puts between two states
+LEVEL = 0.9  # The slope is level where it keeps this share of its value at twice the rank.
+ROUNDING = 0.6  # A unit too many does less harm than one too few.
+RESOLUTION = 1e-8  # of the total variance. States closer than this are one state.
+
+
+@dataclass(frozen=True, eq=False)
+class IntrinsicDimension:
+    """The result of :func:`intrinsic_dimension`. Its ``str`` is one sentence.
+
+    Attributes
+    ----------
+    dimension : float or None
+        None if the series cannot be told from noise, or is too short.
+    is_lower_bound : bool
+        Whether the attractor may have more dimensions than the recording can show.
+    reason : str
+        Why it is a bound, or None; otherwise empty.
+    ranks, slopes : ndarray
+        The dimension as measured between each rank of neighbour and four times that rank.
+    rank : int or None
+        The one at which the value was read.
+    cycle : float
+        The samples in one cycle, which set the windows. Closer states were not neighbours.
+    classification : Classification
+    """
+
+    dimension: float | None
+    is_lower_bound: bool
+    reason: str = field(repr=False)
+    ranks: Indices = field(repr=False)
+    slopes: Series = field(repr=False)
+    rank: int | None = field(repr=False)
+    cycle: float = field(repr=False)
+    classification: Classification = field(repr=False)
+
+    @property
+    def least_units(self) -> int:
+        """The fewest coordinates that hold such an attractor: 2 for a cycle, and 3 for Lorenz."""
+        return 1 if self.dimension is None else int(self.dimension + ROUNDING) + 1
+
+    def __str__(self) -> str:
+        if self.dimension is None:
+            return f"There is no intrinsic dimension: {self.reason}."
+        if self.is_lower_bound:
+            return f"The intrinsic dimension is {at_least(self.dimension)}: {self.reason}."
+        return f"The intrinsic dimension is about {self.dimension:.1f}."
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the slope at each scale, and mark where it was read."""
+        from fnnfast import plots
+
+        return plots.intrinsic_dimension(self, ax=ax)
+
+
+def at_least(bound: float) -> str:
+    """Put a lower bound into words, with no more digits than it deserves."""
+    return f"at least about {round(bound)}"
+
+
+def intrinsic_dimension(x: Any) -> IntrinsicDimension:
+    """Estimate the dimension of the attractor behind a series: 1 for a cycle, 2.06 for Lorenz.
+
+    In D dimensions, the distance to a state's k-th neighbour grows as ``k ** (1 / D)``. That
+    slope is read at the smallest scale above the noise at which it is level. From one channel
+    of 10,000 samples it can show up to about 5 dimensions; past that it is a lower bound.
+
+    Parameters
+    ----------
+    x : array_like or list of array_like
+        A series, which may have gaps and up to 4096 channels, or a list of trials.
+
+    Returns
+    -------
+    IntrinsicDimension
+
+    References
+    ----------
+    Badii and Politi, J. Stat. Phys. 40, 725 (1985). Eckmann and Ruelle, Physica D 56, 185 (1992).
+
+    Examples
+    --------
+    >>> t = np.arange(5000)
+    >>> round(intrinsic_dimension(np.sin(t / 7) + np.sin(t / 4.3)).dimension)
+    2
+    >>> intrinsic_dimension(np.random.default_rng(0).normal(size=2000)).dimension is None
+    True
+    """
+    recording = pool(check_channels(Recording.of(x)))
+    recording = amplitudes(recording, find_patterns(recording))
+    scale, classification = estimate_scale(recording), classify(recording)
+    if baseline_wanders(recording, scale.cycle):
+        recording = without_baseline(recording, scale.cycle)
+    return measure_dimension(recording, scale.cycle, classification)
+
+
+def measure_dimension(
+    recording: Recording, cycle: float, classification: Classification
+) -> IntrinsicDimension:
+    """Do the work of :func:`intrinsic_dimension` on a standardised series with no baseline."""
+    noise = _white_noise(recording) if cycle > LONGEST_MAP_CYCLE else np.zeros(recording.channels)
+    curve = _curve(recording, cycle, SHORT, noise)
+
+    def result(reason: str, value: float | None = None, rank: int | None = None) -> Any:
+        is_bound = value is not None and bool(reason)
+        shown = curve.ranks, curve.slopes
+        return IntrinsicDimension(value, is_bound, reason, *shown, rank, cycle, classification)
+
+    if not (classification.has_dynamics or _beats_surrogates(classification)):
+        return result(f"t{str(classification)[1:-1]}")
+    if len(curve.slopes) < 2:
+        return result("the series is too short, or too broken up, to have enough neighbours")
+
+    slopes, last = curve.slopes, len(curve.slopes) - 1
+    # Noise, white or not, steepens the curve at small scales.
+    level = next((i for i in range(curve.first, last) if slopes[i + 1] >= LEVEL * slopes[i]), last)
+    value, rank = float(slopes[level : level + 2].mean()), int(curve.ranks[level])
+    if cycle > LONGEST_MAP_CYCLE:
+        value = max(value, 1.0)  # A period of whole samples makes a loop look like a few points.
+
+    longer = _curve(recording, cycle, LONG, noise, 2 * rank)
+    if not classification.has_dynamics:
+        reason = "the series is barely nonlinear, and noise would look much the same"
+    elif not len(longer.slopes) or longer.slopes[-1] > longer.most:
+        reason = "the recording is too short to show more"
+    elif level == last or (noise.any() and value < LEVEL**3 * slopes[curve.first]):
+        reason = "it keeps rising at finer scales, which may be noise or more dimensions"
+    else:
+        reason = ""
+    return result(reason, value, rank)
+
+
+class _Curve(NamedTuple):
+    ranks: Indices
+    slopes: Series
+    first: int  # the first that white noise and the sampling leave alone
+    most: float  # the largest slope that the states could show at the last rank
+
+
+def _curve(
+    recording: Recording, cycle: float, cycles: float, noise: Series, last: float = math.inf
+) -> _Curve:
+    """Measure the slope from each rank, 4, 8, 16, ... up to ``last``, to four times that rank."""
+    every = _windows(recording, cycles * max(cycle, LONGEST_MAP_CYCLE), cycles * TAPS_PER_CYCLE)
+    windows = every.spread(STATES)
+    ranks = 2 ** np.arange(2, min(len(windows) // 4, int(min(4 * last, STATES))).bit_length())
+    if len(ranks) < 3:
+        return _Curve(ranks[:0], np.empty(0), 0, 0.0)
+    states, noise_variances = _states(windows, noise)
+    library = Library(states.astype(np.float32), windows.times, cycle)
+    squared = library.nearest(int(ranks[-1]), spread_rows(len(states), QUERIES, seed=1))[0]
+    squared = squared[:, ranks - 1].astype(np.float64)
+
+    # A state that comes back exactly, or has too few neighbours, has no slope.
+    usable = (squared[:, :-2] > RESOLUTION * states.var(axis=0).sum()) & np.isfinite(squared[:, 2:])
+    near, far = (
+        np.exp(np.log(np.where(usable, part, 1)).sum(axis=0) / usable.sum(axis=0).clip(1))
+        for part in (squared[:, :-2], squared[:, 2:])
+    )
+    # Noise adds the same to every squared distance, from the axes that lie across the attractor.
+    across = np.minimum(2 * noise_variances[2:].sum(), 0.9 * near)
+    growth = np.log((far - across) / (near - across)) / 2
+    rises = digamma(ranks[2:]) - digamma(ranks[:-2])
+    slopes = np.divide(rises, growth, out=np.zeros(len(rises)), where=growth > 0)
+
+    ranks, per_cycle = ranks[:-2], cycle * len(windows) / len(every)
+    # Fewer neighbours than a quarter of a cycle holds would all lie on one pass of the orbit.
+    clear = (near > ABOVE_NOISE**2 * 2 * noise_variances.sum()) & (ranks >= per_cycle / 4)
+    clear &= usable.mean(axis=0) > 0.1
+    first = min(int(np.r_[clear, True].argmax()), max(len(ranks) - 2, 0))
+    # Past this, those neighbours would lie over 1/e of the attractor's size away.
+    return _Curve(ranks, slopes, first, 1.05 * math.log(len(states) / max(ranks[-1], per_cycle)))
+
+
+def _windows(recording: Recording, span: float, taps: float) -> Windows:
+    """Return windows of means that span so many samples, or fewer if gaps leave few of them."""
+    while True:
+        lag = max(1, round(span / taps))
+        windows = Windows(recording, Taps.even(round(span / lag), lag, width=lag))
+        if span <= LEAST_TAPS or len(windows) >= recording.complete.sum() / 4:
+            return windows
+        span *= 0.8
+
+
+def _states(windows: Windows, noise: Series) -> tuple[Series, Series]:
+    """Return the principal components that exceed the noise, and the noise's variance in each."""
+    taps = windows.taps
+    fade = np.exp(-FADE * np.array(taps.backs) / taps.span)[:, None]
+    rows = windows.rows() * np.repeat(fade, len(noise))
+    mean, covariance = moments([rows])
+    variances, axes = (part[:MOST_AXES] for part in principal_axes(covariance))
+    noise_variances = axes**2 @ (fade * noise).ravel() ** 2 / taps.lag
+    kept = variances > 4 * noise_variances
+    kept[:2] = True
+    return (rows - mean) @ axes[kept].T, noise_variances[kept]
+
+
+def _white_noise(recording: Recording) -> Series:
+    """Each channel's white noise: what is left by the short filter that best removes its signal."""
+    rows = Windows(recording, Taps.even(NOISE_TAPS)).spread(STATES).rows()
+    if len(rows) < 4 * NOISE_TAPS:
+        return np.zeros(recording.channels)
+    rows = (rows - rows.mean(axis=0)).reshape(len(rows), NOISE_TAPS, -1).transpose(2, 0, 1)
+    filters = np.linalg.eigh(rows.mT @ rows)[1][..., :1]
+    return np.median(np.abs(rows @ filters), axis=(1, 2)) / ndtri(0.75)
+
+
+def _beats_surrogates(classification: Classification) -> bool:
+    """Chaos in many dimensions is barely nonlinear. That is enough for a bound, not for a value."""
+    return classification.gain > max(0.01, 3 * classification.surrogate_gains.max(initial=0))
