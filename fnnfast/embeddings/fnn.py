@@ -24,7 +24,7 @@ from fnnfast.series.windows import ROWS_PER_CHUNK, Taps, Windows, check_window_s
 
 DELAYS_PER_CYCLE = 4
 # The stress weighs SHAPE_WEIGHT + FEW_CYCLES / cycles, since a few cycles are learned by heart.
-SHAPE_WEIGHT, FEW_CYCLES = 0.5, 100
+SHAPE_WEIGHT, FEW_CYCLES = 0.7, 150
 # In a batch neighbours lie far apart, so Kennel's factor of 10 would part too few.
 RTOL, CUTOFF = 7.0, 0.07
 MEMORY = 0.07  # The false fractions are averaged over this share of the steps.
@@ -104,7 +104,7 @@ class FNNEmbedding(NetworkEmbedding):
 
     n_latent: int = 10
     _: KW_ONLY
-    strength: float = 0.2
+    strength: float = 0.3
     shape_weight: float = 1.0
     time_window: int | None = None  # type: ignore[assignment]
     lag: int | None = None  # type: ignore[assignment]
@@ -113,7 +113,8 @@ class FNNEmbedding(NetworkEmbedding):
     horizon: int | None = None  # type: ignore[assignment]
     hidden: tuple[int, ...] = (40, 40, 40)
     input_noise: float = 0.0
-    n_steps: int = 400
+    latent_noise: float = 0.3
+    n_steps: int = 450
     batch_size: int = 384
     learning_rate: float = 0.07
 
@@ -168,9 +169,8 @@ class FNNEmbedding(NetworkEmbedding):
     def start_fit(self, x: Any) -> tuple[Self, Windows]:
         draft, windows = super().start_fit(x)
         recording, flat = windows.recording, draft._flat(windows.recording)
-        classification = series.classify(recording)
-        estimate = measure_dimension(flat, draft.cycle_, classification)
-        draft.verdict_, draft.least_units_ = classification.verdict, estimate.least_units
+        estimate = measure_dimension(flat, draft.cycle_, series.classify(x))
+        draft.verdict_, draft.least_units_ = estimate.classification.verdict, estimate.least_units
         draft.intrinsic_dimension_ = estimate.dimension
         draft.is_lower_bound_ = estimate.is_lower_bound
         if estimate.reason:

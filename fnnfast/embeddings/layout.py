@@ -15,8 +15,9 @@ FIFTHS = (4, 2, 1, 1, 1)  # the widths, in lags, of each fifth of the taps, olde
 REACH = (
     0.75  # of the target, against the window. Guesses at chaos further ahead would claim a unit.
 )
-SHAPE_CYCLES, SHAPE_TAPS = 0.4, 12  # Distances over a whole cycle would fold Lorenz's wings.
-SHAPE_WIDTH = 0.06  # in cycles, of each tap
+# In cycles. Distances over a whole one would fold Lorenz's wings.
+SHAPE_BACK, SHAPE_AHEAD, SHAPE_WIDTH = 0.4, 0.08, 0.06
+SHAPE_TAPS = 16
 MAP_FALSE_SHARE = 0.05  # Noise stays well above this in Kennel's test, and noisy maps fall below.
 PLENTY_OF_WINDOWS = 2000
 
@@ -37,15 +38,16 @@ def future_taps(past: Taps, reach: float = REACH) -> tuple[Taps, int]:
     return taps, taps.span - 1 - nearest // 2
 
 
-def shape_taps(past: Taps, ahead: int, cycle: float, least: int) -> tuple[Taps, int]:
-    """Lay at least `least` even taps over the last part of a cycle, and say when they end.
+def shape_taps(past: Taps, reach: int, cycle: float, least: int) -> tuple[Taps, int]:
+    """Lay at least `least` even taps around the present, and say how much later they end.
 
-    The latest is centred on the present. They reach no further than the window and `ahead`.
+    They start no earlier than the window, and end at most `reach` samples after it.
     """
-    width = max(1, min(round(SHAPE_WIDTH * cycle), ahead + 1, past.span // 8))
-    back = min(max(SHAPE_CYCLES * cycle, least - 1), past.span - width)
-    lag = max(1, round(back / (SHAPE_TAPS - 1)))
-    return replace(Taps.even(1 + int(back / lag), lag, width), passes=2), width - 1
+    width = max(1, min(round(SHAPE_WIDTH * cycle), reach + 1, past.span // 8))
+    ahead = min(round(SHAPE_AHEAD * cycle), reach + 1 - width)
+    span = min(max(SHAPE_BACK * cycle, least - 1 - ahead), past.span - width) + ahead
+    lag = max(1, round(span / (SHAPE_TAPS - 1)))
+    return replace(Taps.even(1 + round(span) // lag, lag, width), passes=2), ahead + width - 1
 
 
 def fitting_taps(recording: Recording, lag: float, count: int | None) -> Taps:

@@ -11,9 +11,10 @@ from .clouds import Array, normalized, sample_rows, theiler_window
 from .correlation import Pairs, slope
 
 LEAST_PAIRS = 100  # within the smallest radius of a fit
-# A range ends at this share of the pairs. Above it, the cloud's edges flatten the curve.
-# One that ended lower could be that of the noise, which fills every direction at small radii.
-LAST_SHARE = 0.04
+# A range ends at the first share of the pairs if it can. Towards the second, the cloud's edges
+# bend the curve, but a regular orbit may be straight nowhere else.
+LAST_SHARE, WIDEST_SHARE = 0.04, 0.3
+ROOM = 0.6  # A range that ends lower must leave so many dimensions unfilled, or it may be noise.
 LEAST_GROWTH = 30  # of the number of pairs over a range
 LEAST_RADIUS_RATIO = 2
 STRAIGHT = 0.06  # the most that the slope of a third of the range strays, as a share
@@ -105,8 +106,11 @@ def correlation_dimension(
     if quantiles is None:
         lowest = min(2 * LEAST_PAIRS / len(rows) ** 2, LAST_SHARE / LEAST_GROWTH)
         radii, counts, total = pairs.curve(lowest, LAST_SHARE)
+        fitted = _widest_straight(radii, counts, np.linalg.matrix_rank(pairs.cloud) - ROOM, total)
+        if fitted is None:
+            radii, counts, total = pairs.curve(LAST_SHARE / LEAST_GROWTH, WIDEST_SHARE)
+            fitted = _widest_straight(radii, counts, 0, total, WIDEST_SHARE)
         sums = counts / max(total, 1)
-        fitted = _straight_stretch(radii, counts, sums)
     else:
         radii, sums = pairs.between(quantiles, "points")
     if fitted is None:
@@ -118,9 +122,25 @@ def correlation_dimension(
     return CorrelationDimension(dimension, interval, (low, high), unit * radii, sums, theiler)
 
 
-def _straight_stretch(radii: Array, counts: Indices, sums: Array) -> slice | None:
-    """Return the widest stretch whose thirds have the same slope, to within their noise."""
-    last = min(int(sums.searchsorted(LAST_SHARE)), len(sums) - 1)
+def _widest_straight(
+    radii: Array, counts: Indices, steepest: float, total: int, share: float = LAST_SHARE
+) -> slice | None:
+    """Return the straight stretch that ends nearest below ``share`` of the pairs.
+
+    One that ends below `LAST_SHARE` may be no steeper than ``steepest``.
+    """
+    usual, top = (
+        min(int(counts.searchsorted(s * total)), len(counts) - 1) for s in (LAST_SHARE, share)
+    )
+    for last in range(top, 0, -1):
+        found = _straight_stretch(radii, counts, last)
+        if found and (last >= usual or slope(radii[found], counts[found]) <= steepest):
+            return found
+    return None
+
+
+def _straight_stretch(radii: Array, counts: Indices, last: int) -> slice | None:
+    """Return the widest stretch to ``last`` whose thirds have one slope, to within their noise."""
     first = np.arange(max(last - 4, 0))
     allowed = (counts[first] >= LEAST_PAIRS) & (counts[last] >= LEAST_GROWTH * counts[first])
     allowed &= radii[last] >= LEAST_RADIUS_RATIO * radii[first]

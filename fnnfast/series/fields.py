@@ -62,5 +62,18 @@ def amplitudes(recording: Recording, patterns: Series | None) -> Recording:
     return recording.with_samples(fitted)
 
 
+def telling_channels(recording: Recording, count: int) -> Recording:
+    """Let ``count`` series stand for many channels: half of them patterns, and half channels.
+
+    Patterns rise above each channel's noise. But where the dimension is high they are sums of
+    many independent parts, and so look like noise themselves.
+    """
+    if (patterns := find_patterns(recording)) is None:
+        return recording
+    some = np.linspace(0, recording.channels - 1, count // 2).round().astype(int)
+    leading = amplitudes(recording, patterns).samples[:, : count // 2]
+    return recording.with_samples(np.hstack([leading, recording.samples[:, some]])).standardized()
+
+
 def _is_present(rows: Series) -> np.ndarray:
     return np.isnan(rows).mean(axis=1) <= 1 - LEAST_PRESENT

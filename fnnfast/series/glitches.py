@@ -41,6 +41,6 @@ def without_glitches(recording: Recording, limits: Series | None = None) -> Reco
         f"{place}{recording.label}{f'[{trial}]' * recording.is_list} is "
         f"{recording.samples[position, channel]:.4g}, far from the other values, so it is left out "
         f"as a gap{f', as are {others} more like it' if others else ''}",
-        stacklevel=2,
+        stacklevel=1,  # one place, so that a fit and its estimates say it once
     )
     return recording.with_samples(np.where(outside, np.nan, recording.samples))

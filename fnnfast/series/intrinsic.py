@@ -67,7 +67,11 @@ class IntrinsicDimension:
     @property
     def least_units(self) -> int:
         """The fewest coordinates that hold such an attractor: 2 for a cycle, and 3 for Lorenz."""
-        return 1 if self.dimension is None else int(self.dimension + ROUNDING) + 1
+        if self.dimension is None:
+            return 1
+        # In a plane, a flow can only repeat itself (Poincaré and Bendixson).
+        is_irregular = self.cycle > LONGEST_MAP_CYCLE and self.classification.verdict != "periodic"
+        return max(int(self.dimension + ROUNDING) + 1, 3 * is_irregular)
 
     def __str__(self) -> str:
         if self.dimension is None:
@@ -118,10 +122,10 @@ def intrinsic_dimension(x: Any) -> IntrinsicDimension:
     """
     recording = pool(check_channels(Recording.of(x)))
     recording = amplitudes(recording, find_patterns(recording))
-    scale, classification = estimate_scale(recording), classify(recording)
-    if baseline_wanders(recording, scale.cycle):
-        recording = without_baseline(recording, scale.cycle)
-    return measure_dimension(recording, scale.cycle, classification)
+    cycle = estimate_scale(recording).cycle
+    if baseline_wanders(recording, cycle):
+        recording = without_baseline(recording, cycle)
+    return measure_dimension(recording, cycle, classify(x))
 
 
 def measure_dimension(

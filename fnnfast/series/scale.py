@@ -72,8 +72,9 @@ def estimate_scale(x: Any) -> TimeScale:
         return _repeat(signal, _swing_interval(signal, widths[best], variances[best].argmax()))
 
     scale = scale_at(HASTE)
+    chance = 2 * np.sqrt(scale.cycle / len(signal.first))  # A few slow swings can look alike.
     # Slow, irregular swings, such as those between two scrolls, are made of faster turns.
-    return scale if scale.is_rhythmic else scale_at(HASTE_WITHOUT_RHYTHM)
+    return scale if scale.rhythm > max(RHYTHMIC, chance) else scale_at(HASTE_WITHOUT_RHYTHM)
 
 
 class _Signal:

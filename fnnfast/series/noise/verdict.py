@@ -9,8 +9,9 @@ from scipy.special import stdtr
 
 from fnnfast._checks import check_count
 from fnnfast.series.checks import Series
+from fnnfast.series.fields import telling_channels
 from fnnfast.series.noise.analogues import Analogues
-from fnnfast.series.noise.octaves import Octave, octaves
+from fnnfast.series.noise.octaves import MAX_CHANNELS, Octave, octaves
 from fnnfast.series.noise.repeats import Repeat, best_repeat
 from fnnfast.series.pooling import pool, remove_trend
 from fnnfast.series.recording import Recording
@@ -93,7 +94,7 @@ def classify(x: Any, *, n_surrogates: int = SURROGATES, seed: Any = 0) -> Classi
     ----------
     x : array_like or list of array_like
         A series, which may have gaps, or a list of trials. Channels are tested one by one,
-        eight at most, and the clearest decides.
+        eight at most, and the clearest decides. Of over 32, four are principal components.
     n_surrogates : int
         At least 19. The smallest p-value is ``1 / (n_surrogates + 1)``.
     seed : int, Generator or None
@@ -115,7 +116,9 @@ def classify(x: Any, *, n_surrogates: int = SURROGATES, seed: Any = 0) -> Classi
     'periodic'
     """
     check_count(n_surrogates, "n_surrogates", minimum=19, maximum=9999)
-    return classify_pooled(*remove_trend(pool(x)), n_surrogates, seed)
+    return classify_pooled(
+        *remove_trend(telling_channels(pool(x), MAX_CHANNELS)), n_surrogates, seed
+    )
 
 
 def classify_pooled(
