@@ -133,21 +133,18 @@ _RUNGS: dict[Half, list[Rung]] = {
     ],
 }
 HALVES = {
-    half: {
-        f"{system.__name__}({', '.join(map(str, given))})": (system, *given)
-        for system, *given in rungs
-    }
+    half: {f"{rung[0].__name__}({', '.join(map(str, rung[1:]))})": rung for rung in rungs}
     for half, rungs in _RUNGS.items()
 }
 
 
 def orbit(name: str) -> Orbit:
-    system, *given = (HALVES["tuning"] | HALVES["untouched"])[name]
-    return cached(_named, system.__name__, *given)
+    return cached(_named, name)
 
 
-def _named(system: str, *given: float) -> Orbit:
-    return globals()[system](*given)
+def _named(name: str) -> Orbit:
+    rung = (HALVES["tuning"] | HALVES["untouched"])[name]
+    return rung[0](*rung[1:])
 
 
 def _from_near(level: float, size: int, advance: Advance) -> Orbit:

@@ -1,7 +1,7 @@
 """The default embedding of another release, as a baseline.
 
 That release fits the model in a process of its own, and saves it; this one loads the file.
-Install it with ``pip install --no-deps --target FOLDER fnnfast==0.1.0``.
+Install it from a checkout of that release, with ``pip install --no-deps --target FOLDER .``.
 """
 
 import os
@@ -18,13 +18,13 @@ from sklearn.base import BaseEstimator
 
 import fnnfast
 
-NAME = "previous recipe"
+NAME = "previous release"
 _SERVER = """
 import sys, warnings, numpy, fnnfast
 warnings.simplefilter("ignore")
 for line in sys.stdin:
-    stem = line.strip()
-    model = fnnfast.FNNEmbedding(device="cpu", verbose=False)
+    seed, stem = line.strip().split(" ", 1)
+    model = fnnfast.FNNEmbedding(random_state=int(seed), device="cpu", verbose=False)
     model.fit(numpy.load(stem + ".npy")).save(stem + ".safetensors")
     print(flush=True)
 """
@@ -33,8 +33,8 @@ for line in sys.stdin:
 class Released(BaseEstimator):
     """``FNNEmbedding()`` of the fnnfast in ``folder``. Its models stay in the user's cache."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, seed: int = 0) -> None:
+        self.folder, self.seed = folder, seed
 
     def fit(self, x: Any) -> Any:
         """Return the fitted model."""
@@ -42,12 +42,13 @@ class Released(BaseEstimator):
         code = [file.read_bytes() for file in sorted(folder.glob("fnnfast/**/*.py"))]
         if not code:
             raise FileNotFoundError(f"{folder} holds no fnnfast package")
-        stem = pooch.os_cache("fnnfast") / "released" / joblib.hash((code, np.ascontiguousarray(x)))
+        digest = joblib.hash((code, self.seed, np.ascontiguousarray(x)))
+        stem = pooch.os_cache("fnnfast") / "released" / digest
         if not stem.with_suffix(".safetensors").exists():
             stem.parent.mkdir(parents=True, exist_ok=True)
             np.save(stem, x)
             server: Any = _server(folder)
-            print(stem, file=server.stdin, flush=True)
+            print(self.seed, stem, file=server.stdin, flush=True)
             server.stdout.readline()
             stem.with_suffix(".npy").unlink()
         return fnnfast.load(stem.with_suffix(".safetensors"), "cpu")

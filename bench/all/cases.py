@@ -77,6 +77,7 @@ def _losses() -> dict[str, Case]:
         "backend_info": _calling(fnnfast.backend_info, size=0),
         "estimate_delay": _calling(fnnfast.estimate_delay, _series),
         "estimate_dimension": _calling(fnnfast.estimate_dimension, _series),
+        "intrinsic_dimension": _calling(fnnfast.intrinsic_dimension, _series),
     }
 
 
@@ -198,6 +199,7 @@ def _plots() -> dict[str, Case]:
         "history": (0, lambda _: _briefly_fitted(model)),
         "false_neighbors": (0, lambda _: _briefly_fitted(model)),
         "mutual_information": (0, lambda _: fnnfast.estimate_delay(_series(SAMPLES))),
+        "intrinsic_dimension": (0, lambda _: fnnfast.intrinsic_dimension(_series(SAMPLES))),
         "classification": (0, lambda _: dynamics.classify(_series(SAMPLES))),
         "sweep": (0, lambda _: fnnfast.sweep(model, _series(SAMPLES), [0, 0.01], seeds=1)),
     }

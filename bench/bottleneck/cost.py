@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from bench.dimension.systems import SYSTEMS
+from bench.bottleneck.systems import SYSTEMS
 from bench.timing import best_time, print_table
 from fnnfast import FNNBottleneck, FNNLoss
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bench.dimension.systems import SYSTEMS, System
+from bench.bottleneck.systems import SYSTEMS, System
 from fnnfast.series import choose_delay
 
 TAPS, POINTS, WIDTH = 20, 10_000, 64
@@ -69,7 +69,7 @@ class Outcome(NamedTuple):
 
 def sample_settings(runs: int, seed: int) -> list[Setting]:
     """Each factor takes all its values in turn, shuffled. A larger sample extends a smaller one."""
-    systems = [system for system in SYSTEMS if system.group == "tuning"]
+    systems = SYSTEMS
     factors: list = [systems, list(ENCODERS), UNITS, BATCHES, RATES, NOISES]
     columns = [
         [values[i] for _ in range(runs) for i in rng.permutation(len(values))]

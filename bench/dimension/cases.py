@@ -1,89 +1,129 @@
-"""Noisy runs of the systems, and the count and forecast skill of a method on one."""
+"""Noisy runs of the systems, and what a method makes of one."""
 
 import functools
+import math
 import warnings
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 
-from bench import flows
+from bench import flows, ladder
+from bench.orbits import Array
 from bench.paper.fits import Task
-from fnnfast import FNNEmbedding
-from fnnfast.datasets import Trajectory
+from bench.shape import ShortETD, shape
+from fnnfast import FNNEmbedding, datasets
 from fnnfast.metrics import forecast_skill
+from fnnfast.series.scale import estimate_scale
 
-from .methods import WindowedETD
-from .systems import System
+from .methods import kennel, levina_bickel
 
-Array = NDArray[np.float64]
-NEIGHBORS, THEILER = 11, 100
-FLOW_HORIZON = 20  # half a period
-
-
-class Form(NamedTuple):
-    """How a system is recorded."""
-
-    points: int = 10_000
-    channels: int = 1
-    finer: int = 1
+TRAINING = 10_000
+HORIZON, NEIGHBORS, THEILER = 20, 11, 100  # The horizon is half a period of a flow.
 
 
-@functools.cache
-def task(system: System, form: Form, noise: float, seed: int) -> Task:
-    """Train and test runs from different starts, with noise as a share of each channel's spread."""
-    rng = np.random.default_rng([seed, round(1000 * noise)])
+class Case(NamedTuple):
+    """What is recorded of a system, its true states, and their Kaplan-Yorke dimension."""
 
-    def observe(run: Trajectory) -> Array:
-        clean = run.states[:, : form.channels] if form.channels > 1 else run.observed
-        return clean + noise * clean.std(axis=0) * rng.standard_normal(clean.shape)
-
-    train, test = _run(system, form, 1 + seed), _run(system, form, 0)
-    data = (
-        observe(train),
-        observe(test),
-        test.states,
-        system.horizon * form.finer,
-        THEILER * form.finer,
-    )
-    return Task(system.name, evaluate, data)
+    observed: Array
+    states: Array
+    dimension: float
 
 
-def flow_task(name: str, noise: float, seed: int) -> Task:
-    """Train on the start of one run of a catalogued flow, and test on the rest."""
-    run, split = flows.flow(name), Form().points
-    x = run.observed(noise, seed)
-    return Task(name, evaluate, (x[:split], x[split:], run.states[split:], FLOW_HORIZON, THEILER))
+def accepted(dimension: float) -> tuple[int, int]:
+    """The counts that are in range: the next two whole numbers, or for a cycle exactly 2."""
+    low = math.floor(dimension) + 1
+    return low, low + (dimension != 1)
 
 
-@functools.cache
-def _run(system: System, form: Form, seed: int) -> Trajectory:
-    if form.finer == 1:
-        return system.generate(form.points, seed)
-    return system.generator(form.points, seed=seed, dt=system.generate(10, seed).dt / form.finer)
+def named(half: flows.Half) -> dict[str, Callable[[], Case]]:
+    """One coordinate of each flow, and of each rung of the ladder."""
+    return {name: functools.partial(_flow, name) for name in flows.HALVES[half]} | {
+        name: functools.partial(_rung, name) for name in ladder.HALVES[half]
+    }
 
 
-def evaluate(
-    estimator: Any, train: Array, test: Array, truth: Array, horizon: int, theiler: int
-) -> dict[str, Any]:
-    def skill(z: Array) -> float:
+def _flow(name: str) -> Case:
+    flow = flows.flow(name)
+    # Every one is chaotic, though a short run can put its zero exponent a little below zero.
+    return Case(flow.observed(), flow.states, max(flow.dimension, 2))
+
+
+def _rung(name: str, whole: bool = False) -> Case:
+    orbit = ladder.orbit(name)
+    return Case(orbit.states if whole else orbit.states[:, 0], orbit.states, orbit.kaplan_yorke)
+
+
+def _population(channels: int = 4096) -> Case:
+    """Each channel is a random curve of the state of Lorenz, under as much noise again."""
+    _, states, dimension = _flow("Lorenz")
+    random = np.random.default_rng(0)
+    rates = np.tanh((states - states.mean(0)) / states.std(0) @ random.normal(size=(3, channels)))
+    return Case(rates + rates.std(0) * random.normal(size=rates.shape), states, dimension)
+
+
+def _map(system: Callable[[int], datasets.Trajectory], dimension: float) -> Case:
+    run = system(15_000)
+    return Case(run.observed, run.states, dimension)
+
+
+FIELDS: dict[str, Callable[[], Case]] = {
+    **{
+        f"{name}, all sites": functools.partial(_rung, name, whole=True)
+        for name in (
+            *("lorenz96(6, 10)", "lorenz96(8, 8.5)", "lorenz96(36, 10)"),
+            *("kuramoto_sivashinsky(22)", "kuramoto_sivashinsky(60)"),
+        )
+    },
+    "Lorenz in 4096 noisy channels": _population,
+}
+# From the maps' known exponents. The logistic map's is just under 1, as it fills only a line.
+MAPS: dict[str, Callable[[], Case]] = {
+    "Hénon": functools.partial(_map, datasets.henon, 1.26),
+    "Ikeda": functools.partial(_map, datasets.ikeda, 1.7),
+    "logistic": functools.partial(_map, datasets.logistic, 0.999),
+}
+
+
+def task(name: str, case: Case, noise: float, seed: int, samples: int = TRAINING) -> Task:
+    """Train on the start of a run and test on its end, with noise as a share of its spread."""
+    x = case.observed
+    if noise:
+        random = np.random.default_rng([seed, *name.encode()])
+        x = x + noise * x.std(axis=0) * random.standard_normal(x.shape)
+    return Task(name, evaluate, (x[:samples], x[TRAINING:], case.states[TRAINING:]))
+
+
+def evaluate(estimator: Any, train: Array, test: Array, truth: Array) -> dict[str, Any]:
+    def scores(model: Any, prefix: str = "") -> dict[str, Any]:
         # From each window's last sample, so that no method sees further ahead than another.
-        return forecast_skill(truth[-len(z) :], z, horizon, neighbors=NEIGHBORS, theiler=theiler)
+        z = model.transform(test)
+        skill = forecast_skill(truth[-len(z) :], z, HORIZON, neighbors=NEIGHBORS, theiler=THEILER)
+        flat = getattr(model, "baseline_removed_", False)
+        kept = shape(test, z, estimate_scale(train).cycle, flat) if test.ndim == 1 else np.nan
+        return {f"{prefix}skill": skill, f"{prefix}shape": kept}
 
     with warnings.catch_warnings(action="ignore"):
         model = clone(estimator).fit(train)
-        z = model.transform(test)
-        if isinstance(model, WindowedETD):
-            z = z[:, model.active_units_]
-        results = {"count": z.shape[1], "skill": skill(z)}
-        if type(estimator) is FNNEmbedding:
-            results["found"] = model.dimension_ is not None
-            results["etd_skill"] = skill(WindowedETD(z.shape[1]).fit(train).transform(test))
+        results = counts(model) | scores(model)
+        if type(estimator) is FNNEmbedding and train.ndim == 1:
+            results |= scores(ShortETD(model.n_active_).fit(train), "etd_")
+            results |= {"kennel": kennel(train), "levina_bickel": levina_bickel(train)}
     return results
 
 
 def count_noise(estimator: Any, x: Array) -> dict[str, Any]:
     with warnings.catch_warnings(action="ignore"):
-        model = clone(estimator).fit(x)
-    return {"count": model.n_active_, "found": model.dimension_ is not None}
+        return counts(clone(estimator).fit(x))
+
+
+def counts(model: Any) -> dict[str, Any]:
+    """A fit's answers, with 0 for no count and NaN for no estimate."""
+    intrinsic = model.intrinsic_dimension_
+    return {
+        "units": model.n_active_,
+        "count": model.dimension_ or 0,
+        "intrinsic": np.nan if intrinsic is None else intrinsic,
+        "is_bound": model.is_lower_bound_,
+    }

@@ -1,55 +1,46 @@
-"""The ways of choosing an embedding that the dimension benchmark compares."""
+"""The classical answers, and the default without each of its ingredients."""
 
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 import fnnfast
-from bench.controls import FixedWeights
-from fnnfast import FNNEmbedding, FNNLoss, L1Reg
-from fnnfast.series.windows import Taps
+from bench.orbits import Array
+from fnnfast import FNNEmbedding
+from fnnfast.neighbors import Library
+from fnnfast.series.recording import Recording
+from fnnfast.series.scale import estimate_scale
+from fnnfast.series.windows import Taps, Windows
 
 DEFAULT = "FNNEmbedding"
-SAME_COUNT = "ETD at FNNEmbedding's count"
-CONTROLS = {FixedWeights: (0.003, 0.01, 0.02, 0.03), L1Reg: (0.3, 0.5, 1.0, 2.0)}
+DELAYS, NEIGHBORS = 10, 20  # of Levina and Bickel's estimate
 
 
-def baselines() -> dict[str, Any]:
-    return {
-        DEFAULT: FNNEmbedding(),
-        "delays + Kennel's test at 10%": KennelDelays(),
-        "ETD, units over 1%": WindowedETD(),
-    }
+def kennel(x: Array) -> int:
+    """The delays that Kennel's test asks for at a threshold that tolerates noise, or 0."""
+    return fnnfast.estimate_dimension(x, threshold=0.1, noise_test=False).dimension or 0
 
 
-def strengths() -> dict[str, Any]:
-    """The default's windows and network under other penalties."""
-    return {"no penalty": FNNEmbedding(latent_regularizer=None)} | {
-        f"{kind.__name__} {strength}": FNNEmbedding(latent_regularizer=kind(strength))
-        for kind, tried in CONTROLS.items()
-        for strength in tried
-    }
+def levina_bickel(x: Array) -> float:
+    """Their maximum-likelihood estimate (2004), on delays over a cycle, with a Theiler window."""
+    cycle = estimate_scale(x).cycle
+    taps = Taps.even(DELAYS, max(1, round(cycle / DELAYS)))
+    windows = Windows(Recording.of(x), taps)
+    squared = Library(windows.rows(), windows.times, cycle).nearest(NEIGHBORS)[0] + 1e-300
+    return float(2 / np.log(squared[:, -1:] / squared[:, :-1]).mean())
 
 
 def ablations() -> dict[str, Any]:
-    def penalty(**changes: float) -> FNNEmbedding:
-        settings: dict[str, Any] = FNNEmbedding().default_penalty().settings() | changes
-        return FNNEmbedding(latent_regularizer=FNNLoss(**settings))
-
     return {
         DEFAULT: FNNEmbedding(),
-        "no prediction": FNNEmbedding(horizon=0),
-        "Adam alone": AdamAlone(learning_rate=0.01),
+        "no shape (`shape_weight=0`)": FNNEmbedding(shape_weight=0),
+        "ten times the shape": FNNEmbedding(shape_weight=10),
+        "no prediction (`horizon=0`)": FNNEmbedding(horizon=0),
+        "no units held open": NoneOpen(),
+        "no penalty": FNNEmbedding(latent_regularizer=None),
         "no latent noise": FNNEmbedding(latent_noise=0),
-        "no cutoff": penalty(cutoff=1),
-        "no momentum": penalty(momentum=1),
-    }
-
-
-def recording_ablations() -> dict[str, Any]:
-    return {
-        "no bending": FNNEmbedding(bending=0),
-        "taps of one sample": PointTaps(),
-        "baseline kept": BaselineKept(),
+        "Adam alone": AdamAlone(learning_rate=0.02),
     }
 
 
@@ -58,32 +49,8 @@ class AdamAlone(FNNEmbedding):
         return replace(super().training_options(), muon=False)
 
 
-class PointTaps(FNNEmbedding):
-    def choose_taps(self, recording: Any) -> Taps:
-        taps = super().choose_taps(recording)
-        # A mirrored target would take these widths too, so it is the window a window later.
-        self.horizon_ = taps.span // taps.lag
-        return replace(taps, widths=(1,) * len(taps))
-
-
-class BaselineKept(FNNEmbedding):
-    def choose_taps(self, recording: Any) -> Taps:
-        taps = super().choose_taps(recording)
-        self.baseline_removed_ = False
-        return taps
-
-
-class KennelDelays(fnnfast.DelayEmbedding):
-    """Delay coordinates, as many as Kennel's test asks at a threshold that tolerates noise."""
-
-    def fit(self, x: Any, y: None = None) -> Any:
-        self.delay = fnnfast.series.choose_delay(x)
-        self.n_latent = fnnfast.estimate_dimension(x, self.delay, threshold=0.1).dimension or 10
-        return super().fit(x)
-
-
-class WindowedETD(fnnfast.ETDEmbedding):
-    """Principal components of the default's own windows."""
-
-    def choose_taps(self, recording: Any) -> Taps:
-        return FNNEmbedding().choose_taps(recording)
+class NoneOpen(FNNEmbedding):
+    def start_fit(self, x: Any) -> Any:
+        draft, windows = super().start_fit(x)
+        draft.least_units_ = 1
+        return draft, windows

@@ -1,8 +1,9 @@
-"""Draw and score the default embedding of real recordings, beside ETD and the previous recipe."""
+"""Draw and score the default embedding of real recordings, beside ETD and an earlier release."""
 
 import argparse
 import os
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +12,27 @@ import pandas as pd
 from sklearn.base import clone
 
 from bench import released
-from bench.dimension.methods import WindowedETD, recording_ablations
+from bench.dimension.cases import counts
 from bench.paper.fits import Fit, Setup, Task, run_missing, tabulate
 from bench.paper.output import draw_orbit, panels
+from bench.shape import ShortETD, shape
 from bench.timing import print_table
 from fnnfast import FNNEmbedding
 from fnnfast.metrics import forecast_skill
+from fnnfast.series.intrinsic import in_words
 
-from .sources import SOURCES, Array, Source
+from .sources import HALVES, Array, Source
 
-DEFAULT, ETD, WANDER = "FNNEmbedding", "ETD, 3 units", "FNNEmbedding, with wander"
-REPEATS = ("another seed", "first half", "second half")
+DEFAULT, ETD, WANDER = "FNNEmbedding", "ETD, 4 units", "with wander"
 TRAINING_SHARE, LEAST_TESTED_CYCLES, DRAWN_CYCLES, NEIGHBORS = 2 / 3, 3, 25, 11
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, default=os.environ.get("FNNFAST_DATA"))
-    parser.add_argument("--previous", type=Path, help="a folder that holds fnnfast 0.1.0")
-    parser.add_argument("--recording", action="append", choices=[s.name for s in SOURCES])
-    parser.add_argument("--ablations", action="store_true", help="on the rhythms, with wander")
+    parser.add_argument("--half", choices=list(HALVES), default="tuning")
+    parser.add_argument("--previous", type=Path, help="a folder that holds an earlier fnnfast")
+    parser.add_argument("--recording", action="append", metavar="NAME", help="by default, all")
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--steps", type=int, default=FNNEmbedding.n_steps)
     parser.add_argument("--jobs", type=int, default=-1, help="one-thread workers")
     parser.add_argument("--out", type=Path, default=Path("bench-results", "recordings"))
@@ -38,34 +41,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.data is None:
         raise SystemExit("name the folder of recordings with --data or FNNFAST_DATA")
-    chosen = [s for s in SOURCES if s.name in (args.recording or [s.name])]
-    chosen = [s for s in chosen if s.rhythmic or not args.ablations]
+    chosen = [s for s in HALVES[args.half] if s.name in (args.recording or [s.name])]
     fits = [fit for s in chosen if (args.data / s.file).exists() for fit in _plan(s, args)]
     if not fits:
         raise SystemExit(f"{args.data} holds none of those recordings")
     run_missing(fits, Setup(args.out), args.jobs)
     results = tabulate(fits, Setup(args.out))
-    if args.ablations:
-        means = results.groupby("model", sort=False)[["count", "roughness", "skill", "hole"]].mean()
-        print_table(means.reset_index().to_dict("records"))
-        _draw(results, args.out / "ablations.png")
-        return
-    for rhythmic, part in results.groupby("rhythmic", sort=False):
-        print_table([_row(runs) for _, runs in part.groupby("task", sort=False)])
-        name = "recordings.png" if rhythmic else "recordings-irregular.png"
-        _draw(part[~part.model.isin(REPEATS)], args.out / name)
-
-
-def roughness(z: Array, cycle: int) -> float:
-    """‖Δ²z‖ / ‖Δz‖ at up to about 100 samples a cycle: 0.06 for a circle, 1.7 for white noise."""
-    z = z[:: max(1, round(cycle / 100))]
-    return float(np.linalg.norm(np.diff(z, 2, axis=0)) / np.linalg.norm(np.diff(z, axis=0)))
-
-
-def hole(z: Array) -> float:
-    """The 10th percentile of the radius in the first two columns, over the median: 1 for a ring."""
-    radii = np.linalg.norm((z[:, :2] - z[:, :2].mean(0)) / z[:, :2].std(0), axis=1)
-    return float(np.quantile(radii, 0.1) / np.median(radii))
+    rows = [_row(runs) for _, runs in results.groupby("task", sort=False)]
+    print_table([*rows, {"recording": "mean"} | _scores(results)])
+    _draw(results[results.seed == 0], args.out / f"{args.half}.png")
 
 
 def wandering(x: Array, cycle: int) -> Array:
@@ -76,61 +60,58 @@ def wandering(x: Array, cycle: int) -> Array:
 
 
 def evaluate(estimator: Any, x: Array, clean: Array, cycle: int) -> dict[str, Any]:
-    """Fit to the start of ``x``, and forecast the rest of ``clean`` half a cycle ahead."""
+    """Fit to the start of ``x``, and score the rest of its embedding against ``clean``."""
     split = min(round(TRAINING_SHARE * len(x)), len(x) - LEAST_TESTED_CYCLES * cycle)
     with warnings.catch_warnings(action="ignore"):
         model = clone(estimator).fit(x[:split])
-    z = model.transform(x)
+        z = model.transform(x)
     held_out = z[split - len(x) :]
     skill = forecast_skill(clean[split:], held_out, cycle // 2, neighbors=NEIGHBORS, theiler=cycle)
-    return {
-        "count": z.shape[1],
+    return (counts(model) if isinstance(model, FNNEmbedding) else {}) | {
         "skill": skill,
-        "roughness": roughness(held_out, cycle),
-        "hole": hole(held_out),
-        "verdict": getattr(model, "verdict_", ""),
+        "shape": shape(clean, held_out, cycle, getattr(model, "baseline_removed_", False)),
         "series": x[-8 * cycle :],
         "path": z[-DRAWN_CYCLES * cycle :: max(1, cycle // 200), :2],
     }
 
 
-def count_units(estimator: Any, x: Array) -> dict[str, Any]:
-    with warnings.catch_warnings(action="ignore"):
-        return {"count": clone(estimator).fit(x).n_active_}
-
-
-def _plan(source: Source, args: argparse.Namespace) -> list[Fit]:
+def _plan(source: Source, args: argparse.Namespace) -> Iterator[Fit]:
     x = source.load(args.data)
-    options = {"n_steps": args.steps, "device": "cpu", "verbose": False}
-    default = FNNEmbedding(**options)
     plain = Task(source.name, evaluate, (x, x, source.cycle))
-    plans: list[tuple[Task, str, Any]] = [(plain, ETD, WindowedETD(3)), (plain, DEFAULT, default)]
-    if args.previous:
-        plans.insert(0, (plain, released.NAME, released.Released(args.previous)))
-    if source.rhythmic:
-        moved = Task(source.name, evaluate, (wandering(x, source.cycle), x, source.cycle))
-        if args.ablations:
-            others = {n: m.set_params(**options) for n, m in recording_ablations().items()}
-            return [Fit(moved, *named) for named in ({WANDER: default} | others).items()]
-        reseeded = clone(default).set_params(random_state=1)
-        plans += [(moved, WANDER, default), (plain, REPEATS[0], reseeded)]
-        for name, half in zip(REPEATS[1:], np.array_split(x, 2), strict=True):
-            plans.append((Task(source.name, count_units, (half,)), name, default))
-    return [Fit(*plan, {"rhythmic": source.rhythmic}) for plan in plans]
+    moved = Task(source.name, evaluate, (wandering(x, source.cycle), x, source.cycle))
+    for seed in range(args.seeds):
+        default = FNNEmbedding(n_steps=args.steps, random_state=seed, device="cpu", verbose=False)
+        plans = [(plain, ETD, ShortETD(4)), (plain, DEFAULT, default), (moved, WANDER, default)]
+        if args.previous:
+            plans.insert(0, (plain, released.NAME, released.Released(args.previous, seed)))
+        yield from (Fit(*plan, {"seed": seed}) for plan in plans)
 
 
 def _row(runs: pd.DataFrame) -> dict[str, Any]:
-    row = {"recording": runs.task.iloc[0], "verdict": runs[runs.model == DEFAULT].verdict.item()}
-    for run in runs[~runs.model.isin(REPEATS)].to_dict("records"):
-        row[run["model"]] = f"{run['count']} / {run['roughness']:.2f} / {run['skill']:.2f}"
-    if len(repeats := runs[runs.model.isin(REPEATS)]):
-        row["other seed, halves"] = " ".join(map(str, repeats["count"]))
-    return row
+    ours = runs[runs.model == DEFAULT]
+    value, is_bound = ours.intrinsic.iloc[0], ours.is_bound.iloc[0]
+    return {
+        "recording": runs.task.iloc[0],
+        "intrinsic dimension": in_words(None if np.isnan(value) else value, is_bound),
+        "units": " ".join(str(int(units)) for units in ours.units),
+    } | _scores(runs)
+
+
+def _scores(runs: pd.DataFrame) -> dict[str, str]:
+    means = runs.groupby("model", sort=False)[["shape", "skill"]].mean()
+    return {
+        str(model): f"{row['shape']:.2f} / {row['skill']:.2f}" for model, row in means.iterrows()
+    }
 
 
 def _draw(results: pd.DataFrame, path: Path) -> None:
-    figure, axes = panels(results.task.nunique(), 1 + results.model.nunique(), (2.3, 1.9))
-    for row, (name, runs) in zip(axes, results.groupby("task", sort=False), strict=True):
+    """Draw two recordings to a row: each series, then its first two units under each method."""
+    count, width = results.task.nunique(), 1 + results.model.nunique()
+    figure, axes = panels(-(-count // 2), 2 * width, (1.7, 1.5))
+    for ax in axes.flat:
+        ax.set_axis_off()
+    recordings = results.groupby("task", sort=False)
+    for row, (name, runs) in zip(axes.reshape(-1, width), recordings, strict=False):
         draw_orbit(row[0], runs.series.iloc[0][:, None], name, "k")
         for ax, run in zip(row[1:], runs.to_dict("records"), strict=True):
             draw_orbit(ax, run["path"], run["model"])

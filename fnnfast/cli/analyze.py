@@ -17,6 +17,7 @@ from fnnfast.cli.inputs import read_input
 from fnnfast.cli.messages import USER_ERRORS, one_line, say, tell, write_line
 from fnnfast.cli.output import ANY_NAME, check_outputs, identity, write_csv
 from fnnfast.cli.report import SUMMARY_COLUMNS, examine, render, summarize
+from fnnfast.series.intrinsic import in_words
 
 MAX_NAME_BYTES = 200
 
@@ -83,7 +84,8 @@ def _say_row(row: dict[str, Any]) -> None:
     if "error" in row:
         tell("error", f"{row['file']}: {row['error']}")
         return
-    dimension = f", dimension {row['dimension']}" if row.get("dimension") else ""
+    bound = row.get("is_lower_bound") and in_words(row["intrinsic_dimension"], True)
+    dimension = f", dimension {value}" if (value := bound or row.get("dimension")) else ""
     write_line(f"{row['file']}: {row['verdict']}{dimension}; see {row['page']}")
     if row["notes"]:
         tell("warning", f"{row['file']}: {row['notes']}")

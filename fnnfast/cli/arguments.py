@@ -26,7 +26,7 @@ def build_parser() -> ArgumentParser:
         ("demo", "reconstruct the Lorenz attractor from its x, and draw it", _demo),
         ("analyze", "write a report on each recording, and a table of them all", _analyze),
         ("embed", "reconstruct the attractor of a recording", _embed),
-        ("dimension", "estimate a recording's delay and embedding dimension", _dimension),
+        ("dimension", "estimate a recording's delay and its dimensions", _dimension),
         ("compare", "score an embedding against the true states", _compare),
         ("info", "show versions, and which kernels will run", None),
     ]:
@@ -59,14 +59,15 @@ def _embed(parser: ArgumentParser) -> None:
     add("file", type=Path, metavar="FILE", help=FILE_HELP)
     add("-o", "--output", type=Path, required=True, metavar="OUT", help=".csv, .csv.gz or .npy")
     _reading(parser)
+    add("--all-columns", action="store_true", help="use every signal in the file, as of a field")
     add("--method", choices=METHODS, type=str.lower, help="default: fnn")
     add("--plot", type=Path, metavar="PNG", help="draw the series, attractor and unit variances")
     model = parser.add_mutually_exclusive_group()
     model.add_argument("--save-model", type=Path, metavar="M", help="keep the fitted model")
     model.add_argument("--model", type=Path, metavar="M", help="apply a saved model; do not fit")
     add("--units", type=_positive, metavar="N", help="latent units to fit")
-    add("--window", type=_positive, metavar="N", help="samples that the encoder reads for a row")
-    add("--lag", type=_positive, metavar="N", help="spacing of the samples in a window")
+    add("--window", type=_positive, metavar="N", help="taps in a window; each may average samples")
+    add("--lag", type=_positive, metavar="N", help="make the taps single samples, N apart")
     add("--delay", type=_positive, metavar="N", help="of --method delay; default: estimated")
     add("--horizon", type=_positive, metavar="N", help="of the forecast; default: two delays")
     _training(parser)
@@ -76,11 +77,12 @@ def _dimension(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help=FILE_HELP)
     _reading(parser)
+    add("--all-columns", action="store_true", help="use every signal in the file, as of a field")
     add("--delay", type=_positive, metavar="N", help="in samples; default: estimated")
     add("--max-dimension", type=_positive, default=10, metavar="N", help="default: %(default)s")
     add("--threshold", type=float, default=0.02, metavar="SHARE", help="default: %(default)s")
     add("--theiler", type=int, metavar="N", help="Theiler window; default: the delay")
-    add("--plot", type=Path, metavar="PNG", help="draw both curves")
+    add("--plot", type=Path, metavar="PNG", help="draw the three curves")
 
 
 def _compare(parser: ArgumentParser) -> None:

@@ -6,6 +6,7 @@ import fnnfast
 from fnnfast.cli.messages import say, say_scores
 from fnnfast.cli.models import build_model, say_window
 from fnnfast.cli.output import PICTURES, check_outputs
+from fnnfast.series.intrinsic import in_words
 
 TIME_STEP = 0.01
 
@@ -18,6 +19,7 @@ def run(args: Namespace) -> None:
     z = model.fit_transform(lorenz.observed)
     truth = lorenz.states[model.offset_ :]
     say_window(model, f"{model.window_} samples")
+    say("attractor", f"{in_words(model.intrinsic_dimension_, model.is_lower_bound_)} dimensions")
     say("active units", f"{model.n_active_} of {len(model.variances_)}")
     say_scores(fnnfast.metrics.compare(truth, z))
 

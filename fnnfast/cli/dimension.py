@@ -1,17 +1,25 @@
-"""``fnnfast dimension``: the classical estimates of delay and dimension."""
+"""``fnnfast dimension``: the intrinsic dimension, and the classical delay and dimension."""
 
 from argparse import Namespace
 
 import fnnfast
 from fnnfast.cli.inputs import read_input
 from fnnfast.cli.messages import say, write_line
+from fnnfast.cli.models import say_intrinsic
 from fnnfast.cli.output import PICTURES, check_outputs
+from fnnfast.series.fields import MOST_PATTERNS
+from fnnfast.series.windows import MAX_WINDOW_VALUES
 
 
 def run(args: Namespace) -> None:
     check_outputs({"--plot": (args.plot, PICTURES)}, inputs=[args.file])
-    signals, x = read_input(args.file, args)
+    signals, x = read_input(args.file, args, several=args.all_columns)
     say("input", signals)
+    intrinsic = fnnfast.intrinsic_dimension(x)
+    say("verdict", f"{intrinsic.classification.verdict}. {intrinsic.classification}")
+    say_intrinsic(intrinsic)
+    if x.channels > max(MOST_PATTERNS, MAX_WINDOW_VALUES // args.max_dimension) and not args.plot:
+        return  # Kennel's test would refuse so many channels.
     estimate = fnnfast.estimate_dimension(
         x,
         args.delay,
@@ -19,11 +27,8 @@ def run(args: Namespace) -> None:
         threshold=args.threshold,
         theiler=args.theiler,
     )
-    say("verdict", f"{estimate.verdict}. {estimate.classification}")
     say("delay", signals.lasting(estimate.delay))
-    if estimate.classification and not estimate.classification.has_dynamics:
-        say("dimension", "none, as it would mean nothing")
-    else:
+    if not intrinsic.reason:
         none = f"none has under {100 * args.threshold:g}% false neighbours; noise raises the share"
         say("dimension", estimate.dimension or none)
     for dimension, fraction in enumerate(estimate.false_fractions, start=1):
@@ -31,4 +36,4 @@ def run(args: Namespace) -> None:
     if args.plot:
         from fnnfast.cli import figures
 
-        figures.save(figures.estimates(fnnfast.estimate_delay(x), estimate), args.plot)
+        figures.save(figures.estimates(fnnfast.estimate_delay(x), estimate, intrinsic), args.plot)

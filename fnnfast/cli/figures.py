@@ -16,7 +16,7 @@ from fnnfast.cli.signals import Signals
 from fnnfast.plots.style import BLUE, COLORMAP, GREY, plain_axes, show_percent
 
 if TYPE_CHECKING:
-    from fnnfast.series import DelayEstimate, DimensionEstimate
+    from fnnfast.series import DelayEstimate, DimensionEstimate, IntrinsicDimension
 
 DEMO_SAMPLES = 4000
 
@@ -51,11 +51,14 @@ def embedding(signals: Signals, z: NDArray[Any], has_dynamics: bool) -> Figure:
     return figure
 
 
-def estimates(delay: "DelayEstimate", dimension: "DimensionEstimate") -> Figure:
-    """Draw the mutual-information and false-neighbour curves."""
-    figure = Figure(figsize=(9, 3.4), layout="constrained")
-    plots.mutual_information(delay, ax=figure.add_subplot(1, 2, 1))
-    plots.false_neighbors(dimension, ax=figure.add_subplot(1, 2, 2))
+def estimates(
+    delay: "DelayEstimate", dimension: "DimensionEstimate", intrinsic: "IntrinsicDimension"
+) -> Figure:
+    """Draw the curves of mutual information, of false neighbours and of the intrinsic dimension."""
+    figure = Figure(figsize=(13, 3.4), layout="constrained")
+    plots.mutual_information(delay, ax=figure.add_subplot(1, 3, 1))
+    plots.false_neighbors(dimension, ax=figure.add_subplot(1, 3, 2))
+    plots.intrinsic_dimension(intrinsic, ax=figure.add_subplot(1, 3, 3))
     return figure
 
 

@@ -26,7 +26,7 @@ DELAYS_PER_CYCLE = 4
 # The stress weighs SHAPE_WEIGHT + FEW_CYCLES / cycles, since a few cycles are learned by heart.
 SHAPE_WEIGHT, FEW_CYCLES = 0.7, 150
 # In a batch neighbours lie far apart, so Kennel's factor of 10 would part too few.
-RTOL, CUTOFF = 7.0, 0.07
+RTOL, CUTOFF = 7.0, 0.12
 MEMORY = 0.07  # The false fractions are averaged over this share of the steps.
 _ACTIVATIONS = {"SiLU": nn.SiLU, "ELU": nn.ELU}  # Files of formats 1 and 2 hold the second.
 

@@ -14,7 +14,7 @@ from .clouds import normalized, paired, theiler_window
 
 Horizons = int | Sequence[int] | NDArray[np.integer]
 
-_NEIGHBORS_AT_A_TIME = 2**18
+_VALUES_AT_A_TIME = 2**20
 
 
 def simplex_score(
@@ -110,7 +110,8 @@ def _skill(
         )
 
     library, errors = Library(cloud[usable], times, theiler), np.zeros(len(horizons))
-    for rows in np.array_split(np.arange(len(times)), 1 + len(times) * k // _NEIGHBORS_AT_A_TIME):
+    values = len(times) * k * (3 + targets.shape[1])
+    for rows in np.array_split(np.arange(len(times)), 1 + values // _VALUES_AT_A_TIME):
         nearest = library.nearest(k, rows)[1].T
         for i, future in enumerate(futures):
             guess = targets.take(future.take(nearest), axis=0).mean(axis=0)

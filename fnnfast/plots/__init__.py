@@ -4,7 +4,12 @@ Each function draws on the matplotlib axes given as `ax`, or on new ones, and
 returns them. None changes matplotlib's global style.
 """
 
-from fnnfast.plots.estimates import classification, false_neighbors, mutual_information
+from fnnfast.plots.estimates import (
+    classification,
+    false_neighbors,
+    intrinsic_dimension,
+    mutual_information,
+)
 from fnnfast.plots.fits import history, sweep, variances
 from fnnfast.plots.style import BLUE as BLUE
 from fnnfast.plots.style import COLORMAP as COLORMAP
@@ -20,6 +25,7 @@ __all__ = [
     "classification",
     "false_neighbors",
     "history",
+    "intrinsic_dimension",
     "mutual_information",
     "series",
     "sweep",

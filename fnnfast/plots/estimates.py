@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from fnnfast.plots.style import BLUE, GREY, ORANGE, fitted, plain_axes, show_percent
+from fnnfast.series.intrinsic import in_words
 
 if TYPE_CHECKING:
-    from fnnfast.series import Classification, DelayEstimate, DimensionEstimate
+    from fnnfast.series import Classification, DelayEstimate, DimensionEstimate, IntrinsicDimension
 
 
 def false_neighbors(result: "DimensionEstimate | Any", *, ax: Axes | None = None) -> Axes:
@@ -64,6 +65,22 @@ def classification(result: "Classification", *, ax: Axes | None = None) -> Axes:
     tested = len(gains) and result.verdict != "periodic"  # Repetition decides that verdict.
     ax.set_title(result.verdict.capitalize() + (f" (p = {result.p_value:.2g})" if tested else ""))
     show_percent(ax.xaxis)
+    return ax
+
+
+def intrinsic_dimension(result: "IntrinsicDimension", *, ax: Axes | None = None) -> Axes:
+    """Draw the slope of :func:`~fnnfast.intrinsic_dimension` at each scale, and its value."""
+    ax = plain_axes(ax)
+    ax.plot(result.ranks, result.slopes, "o-", color=BLUE, markersize=4)
+    if result.dimension is not None and result.rank is not None:
+        ax.axhline(result.dimension, color=GREY, linestyle=":", linewidth=1)
+        ax.plot(result.rank, result.dimension, "o", color=ORANGE, markersize=7)
+    if len(result.ranks):
+        ax.set_xscale("log", base=2)
+        ax.set_xticks(result.ranks, map(str, result.ranks))
+    ax.set(xlabel="Rank of neighbour", ylabel="Dimension at that scale")
+    ax.set_ylim(0, 1.15 * result.slopes.max(initial=1))
+    ax.set_title(f"Intrinsic dimension: {in_words(result.dimension, result.is_lower_bound)}")
     return ax
 
 

@@ -29,7 +29,8 @@ FADE = 1.5  # The oldest tap weighs exp(-FADE).
 STATES, QUERIES, MOST_AXES = 4096, 400, 16
 NOISE_TAPS = 12
 ABOVE_NOISE = 1.2  # the least radius, over the distance that noise alone puts between two states
-LEVEL = 0.9  # The slope is level where it keeps this share of its value at twice the rank.
+LEVEL = 0.9  # Slopes at successive ranks are level if the smaller is this share of the larger.
+ROOM = 1.05  # times the logarithm of the number of cycles: the most dimensions that they can show
 ROUNDING = 0.6  # A unit too many does less harm than one too few.
 RESOLUTION = 1e-8  # of the total variance. States closer than this are one state.
 
@@ -76,9 +77,8 @@ class IntrinsicDimension:
     def __str__(self) -> str:
         if self.dimension is None:
             return f"There is no intrinsic dimension: {self.reason}."
-        if self.is_lower_bound:
-            return f"The intrinsic dimension is {at_least(self.dimension)}: {self.reason}."
-        return f"The intrinsic dimension is about {self.dimension:.1f}."
+        value = in_words(self.dimension, self.is_lower_bound)
+        return f"The intrinsic dimension is {value}{f': {self.reason}' * self.is_lower_bound}."
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the slope at each scale, and mark where it was read."""
@@ -87,16 +87,18 @@ class IntrinsicDimension:
         return plots.intrinsic_dimension(self, ax=ax)
 
 
-def at_least(bound: float) -> str:
-    """Put a lower bound into words, with no more digits than it deserves."""
-    return f"at least about {round(bound)}"
+def in_words(dimension: float | None, is_lower_bound: bool) -> str:
+    """Give a value with no more digits than it deserves."""
+    if dimension is None:
+        return "none"
+    return f"at least about {round(dimension)}" if is_lower_bound else f"about {dimension:.1f}"
 
 
 def intrinsic_dimension(x: Any) -> IntrinsicDimension:
     """Estimate the dimension of the attractor behind a series: 1 for a cycle, 2.06 for Lorenz.
 
     In D dimensions, the distance to a state's k-th neighbour grows as ``k ** (1 / D)``. That
-    slope is read at the smallest scale above the noise at which it is level. From one channel
+    slope is read where it stays level over the most scales above the noise. From one channel
     of 10,000 samples it can show up to about 5 dimensions; past that it is a lower bound.
 
     Parameters
@@ -145,29 +147,42 @@ def measure_dimension(
     if len(curve.slopes) < 2:
         return result("the series is too short, or too broken up, to have enough neighbours")
 
-    slopes, last = curve.slopes, len(curve.slopes) - 1
-    # Noise, white or not, steepens the curve at small scales.
-    level = next((i for i in range(curve.first, last) if slopes[i + 1] >= LEVEL * slopes[i]), last)
-    value, rank = float(slopes[level : level + 2].mean()), int(curve.ranks[level])
-    if cycle > LONGEST_MAP_CYCLE:
-        value = max(value, 1.0)  # A period of whole samples makes a loop look like a few points.
+    # Noise, white or not, steepens the curve at small scales, and regular sampling can flatten it.
+    slopes, ranks = curve.slopes[curve.first :], curve.ranks[curve.first :]
+    start = _longest_level(slopes)
+    at = int(slopes.argmin()) if start is None else start
+    value, rank = float(slopes[at : at + 2].mean()), int(ranks[at])
 
     longer = _curve(recording, cycle, LONG, noise, 2 * rank)
     if not classification.has_dynamics:
         reason = "the series is barely nonlinear, and noise would look much the same"
     elif not len(longer.slopes) or longer.slopes[-1] > longer.most:
         reason = "the recording is too short to show more"
-    elif level == last or (noise.any() and value < LEVEL**3 * slopes[curve.first]):
-        reason = "it keeps rising at finer scales, which may be noise or more dimensions"
+    elif curve.is_blurred:
+        reason = "noise hides all but the largest scales"
+    elif start is None or (noise.any() and value < LEVEL**3 * slopes[0]):
+        reason = "it changes with the scale, which may be noise or more dimensions"
     else:
         reason = ""
+    if reason:  # Curvature lifts the slope of a large attractor, so a bound takes the least nearby.
+        value = float(slopes[at : at + 3].min())
+    if cycle > LONGEST_MAP_CYCLE:
+        value = max(value, 1.0)  # A period of whole samples makes a loop look like a few points.
     return result(reason, value, rank)
+
+
+def _longest_level(slopes: Series) -> int | None:
+    """Return where the longest run of level slopes starts, or the first of several."""
+    is_level = np.minimum(slopes[:-1], slopes[1:]) >= LEVEL * np.maximum(slopes[:-1], slopes[1:])
+    starts, stops = np.flatnonzero(np.diff(is_level, prepend=False, append=False)).reshape(-1, 2).T
+    return int(starts[(stops - starts).argmax()]) if len(starts) else None
 
 
 class _Curve(NamedTuple):
     ranks: Indices
     slopes: Series
     first: int  # the first that white noise and the sampling leave alone
+    is_blurred: bool  # whether white noise reaches that one, and so all of them
     most: float  # the largest slope that the states could show at the last rank
 
 
@@ -179,7 +194,7 @@ def _curve(
     windows = every.spread(STATES)
     ranks = 2 ** np.arange(2, min(len(windows) // 4, int(min(4 * last, STATES))).bit_length())
     if len(ranks) < 3:
-        return _Curve(ranks[:0], np.empty(0), 0, 0.0)
+        return _Curve(ranks[:0], np.empty(0), 0, False, 0.0)
     states, noise_variances = _states(windows, noise)
     library = Library(states.astype(np.float32), windows.times, cycle)
     squared = library.nearest(int(ranks[-1]), spread_rows(len(states), QUERIES, seed=1))[0]
@@ -198,12 +213,13 @@ def _curve(
     slopes = np.divide(rises, growth, out=np.zeros(len(rises)), where=growth > 0)
 
     ranks, per_cycle = ranks[:-2], cycle * len(windows) / len(every)
+    blurred = near <= ABOVE_NOISE**2 * 2 * noise_variances.sum()
     # Fewer neighbours than a quarter of a cycle holds would all lie on one pass of the orbit.
-    clear = (near > ABOVE_NOISE**2 * 2 * noise_variances.sum()) & (ranks >= per_cycle / 4)
-    clear &= usable.mean(axis=0) > 0.1
+    clear = ~blurred & (ranks >= per_cycle / 4) & (usable.mean(axis=0) > 0.1)
     first = min(int(np.r_[clear, True].argmax()), max(len(ranks) - 2, 0))
-    # Past this, those neighbours would lie over 1/e of the attractor's size away.
-    return _Curve(ranks, slopes, first, 1.05 * math.log(len(states) / max(ranks[-1], per_cycle)))
+    # Past this, the neighbours would lie over 1/e of the attractor's size away.
+    most = ROOM * math.log(len(states) / max(ranks[-1], per_cycle))
+    return _Curve(ranks, slopes, first, bool(blurred[first]), most)
 
 
 def _windows(recording: Recording, span: float, taps: float) -> Windows:

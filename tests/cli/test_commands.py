@@ -239,3 +239,40 @@ def test_help_imports_nothing_heavy():
     result = subprocess.run(command, capture_output=True, text=True, check=True, cwd=root)
     assert "--save-model" in result.stdout
     assert not re.search(r"\| +(torch|numpy|pandas|sklearn|matplotlib)$", result.stderr, re.M)
+
+
+def test_every_command_says_at_least_for_a_large_attractor(succeed):
+    np.save("wide.npy", fnnfast.datasets.mackey_glass(10_000, delay=100).observed)
+    for command in ("embed wide.npy -o z.npy --steps 5", "dimension wide.npy --plot d.png"):
+        assert re.findall(r"^dimension: +([\w ]+)", succeed(command), re.M) == ["at least about 5"]
+    assert "dimension at least about 5" in succeed("analyze wide.npy -o report --steps 5")
+    assert "<dd>at least about 5" in Path("report/wide.html").read_text()
+    row = pd.read_csv("report/summary.csv").iloc[0]
+    assert row[["dimension", "dimension_min"]].isna().all()
+    assert row["is_lower_bound"]
+    assert round(row["intrinsic_dimension"]) == 5
+
+
+def test_the_skill_is_held_out_under_a_wandering_baseline(succeed, monkeypatch):
+    t = np.arange(4000)
+    np.save("heart.npy", np.exp(8 * np.cos(t / 8) - 8) + 0.6 * np.sin(t / 130))
+    fitted, fit = [], fnnfast.FNNEmbedding.fit
+    monkeypatch.setattr(
+        fnnfast.FNNEmbedding, "fit", lambda m, x: fitted.append(len(x)) or fit(m, x)
+    )
+    succeed("embed heart.npy -o z.npy --steps 5 --save-model m")
+    succeed("embed heart.npy -o z.npy --model m")
+    assert fnnfast.load("m").baseline_removed_
+    assert fitted == [4000, 1999, 1999]
+
+
+def test_the_window_is_given_in_samples_and_taps(succeed):
+    printed = succeed("embed x.csv -o z.npy --steps 5 --window 50 --save-model m")
+    assert f"{fnnfast.load('m').window_} samples, in 50 taps" in printed
+
+
+def test_a_field_goes_through_the_commands(succeed):
+    np.save("field.npy", fnnfast.datasets.kuramoto_sivashinsky(1500, sites=512).states)
+    printed = succeed("embed field.npy --all-columns -o z.npy --steps 20 --plot z.png")
+    assert re.search(r"active units.*skill: +0\.\d", printed, re.S)
+    assert re.search("dimension", succeed("dimension field.npy --all-columns"))

@@ -157,3 +157,22 @@ def test_splits_share_no_run_within_or_between_seeds():
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_kuramoto_sivashinsky_agrees_with_a_stiff_solver():
+    field = datasets.kuramoto_sivashinsky(6, length=30, sites=96).states
+    k = 2 * np.pi * np.arange(49) / 30
+
+    def slope(_, u):
+        return np.fft.irfft((k**2 - k**4) * np.fft.rfft(u) - 0.5j * k * np.fft.rfft(u * u))
+
+    solved = solve_ivp(slope, (0, 5), field[0], "BDF", np.arange(6), rtol=1e-8, atol=1e-8)
+    np.testing.assert_allclose(field, solved.y.T, atol=2e-3)
+    assert np.abs(field[-1] - field[0]).max() > 0.3
+
+
+def test_the_sites_of_a_field_only_sample_it():
+    coarse, fine = (datasets.kuramoto_sivashinsky(5, sites=sites).states for sites in (4, 256))
+    np.testing.assert_allclose(coarse, fine[:, ::64], atol=1e-12)
+    with pytest.raises(ValueError, match="dies out"):
+        datasets.kuramoto_sivashinsky(length=5)

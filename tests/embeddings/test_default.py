@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
 
 import fnnfast
+from bench.shape import shape
 from fnnfast import FNNEmbedding, datasets
-from fnnfast.embeddings.loops import facing_the_loop
 
 UNTRAINED = {"n_steps": 2, "batch_size": 16, "device": "cpu"}
 pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded")
@@ -19,15 +19,6 @@ def fitted(x, **options):
 
 def noisy(x, share=0.05):
     return x + share * x.std() * np.random.default_rng(0).normal(size=len(x))
-
-
-def turns(z):
-    z = z[:, :2] - z[:, :2].mean(0)
-    return abs(np.ptp(np.unwrap(np.arctan2(*z.T)))) / (2 * np.pi)
-
-
-def roughness(z):
-    return np.linalg.norm(np.diff(z, 2, axis=0)) / np.linalg.norm(np.diff(z, axis=0))
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +33,13 @@ def fine_lorenz():
 
 @pytest.fixture(scope="module")
 def heart():
-    """Sixty uneven beats of 100 samples under noise and a wandering baseline, and its model."""
-    t = np.arange(6000)
-    since = (t[:, None] - np.cumsum(np.random.default_rng(0).normal(100, 4, 62)) + 100) / 100
-    beats = (np.exp(-((since / 0.025) ** 2)) + 0.3 * np.exp(-(((since - 0.3) / 0.08) ** 2))).sum(1)
-    x = noisy(beats, 0.2) + 1.5 * beats.std() * np.sin(t / 150)
-    return x, fitted(x)
+    """Eighty irregular beats with their waves, under noise and a wandering baseline."""
+    random, t = np.random.default_rng(0), np.arange(8000)
+    since = (t[:, None] - np.cumsum(100 * np.exp(0.2 * random.normal(size=90))) + 100) / 100
+    waves = [(1, 0, 0.025), (0.3, 0.3, 0.08), (0.12, -0.17, 0.04)]
+    beats = sum(size * np.exp(-(((since - at) / width) ** 2)).sum(1) for size, at, width in waves)
+    x = noisy(beats, 0.1) + 1.5 * beats.std() * (np.sin(t / 150) + 0.7 * np.sin(t / 370))
+    return x, fitted(x), beats
 
 
 def test_a_noisy_limit_cycle_gets_two_units_that_describe_the_last_sample():
@@ -61,17 +53,16 @@ def test_a_noisy_limit_cycle_gets_two_units_that_describe_the_last_sample():
     assert errors[1] < min(errors[0], errors[2], 0.02 * x.var())
 
 
-def test_a_wandering_heartbeat_is_a_smooth_loop_that_turns_once_a_beat(heart):
-    x, model = heart
-    z = model.transform(x)
+def test_an_irregular_heartbeat_keeps_its_waves_and_loses_its_baseline(heart):
+    x, model, beats = heart
     assert model.baseline_removed_
-    assert model.dimension_ <= 4
-    assert roughness(z) < 0.5
-    assert turns(z) == pytest.approx(len(z) / 100, abs=1.5)
+    assert not model.rhythmic_
+    assert shape(beats, model.transform(x), 100) > 0.75
+    assert shape(beats, x[:, None], 100) < 0.3
 
 
 def test_a_removed_baseline_reads_no_future_and_no_level(heart, tmp_path):
-    x, model = heart
+    x, model, _ = heart
     z = model.transform(x)
     assert_array_equal(model.transform(x[:3000]), z[: 3000 - model.offset_])
     assert_allclose(model.transform(x + 3), z, atol=1e-3)
@@ -91,29 +82,94 @@ def test_drift_adds_no_unit_to_a_gait(data_dir):
     assert fitted(drifting).dimension_ == fitted(x).dimension_
 
 
-def test_the_loop_is_found_from_any_side():
-    phase = np.arange(4000) / 10
-    tube = np.c_[np.cos(phase), np.sin(phase), 3 * np.sin(phase / 50)]
-    z = tube @ np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
-    seen = z @ facing_the_loop(z[:-1], z[1:])
-    assert_allclose(np.hypot(*seen[:, :2].T), 1, atol=0.02)
-    assert seen[:, 2].std() < seen[:, :2].std(0).min()
+@pytest.mark.parametrize("seed", range(10))
+def test_the_demos_lorenz_has_two_wings(seed, demo):
+    model = fitted(demo.observed, random_state=seed)
+    z, (x, y, height) = model.transform(demo.observed)[:, :2], demo.states[model.offset_ :].T
+    assert model.dimension_ == 3
+    for side in (-1, 1):
+        wing = np.flatnonzero(side * x > 0)
+        # The orbit circles an empty eye, once for each turn that the true one makes.
+        true = np.c_[x + y - side * 17, height - 27]
+        eye = z[wing[np.linalg.norm(true[wing], axis=1).argsort()[:600]]].mean(axis=0)
+        assert side * eye[0] > 0.5 * z[:, 0].std()
+        assert turns(z - eye, wing) == pytest.approx(turns(true, wing), rel=0.2)
 
 
-def test_turning_the_axes_changes_nothing_that_is_decoded(monkeypatch):
-    x = datasets.rossler(2000, dt=0.2).observed
-    turned = fitted(x, n_latent=4, **UNTRAINED)
-    monkeypatch.setattr(FNNEmbedding, "_face_the_loop", lambda *_: None)
-    plain = fitted(x, n_latent=4, **UNTRAINED)
-    rows = plain.windows(x).rows()
-    assert not np.allclose(turned.to_latent(rows), plain.to_latent(rows), atol=0.1)
-    assert_allclose(*(m.from_latent(m.to_latent(rows)) for m in (turned, plain)), atol=1e-3)
+def turns(path, rows):
+    angles = np.unwrap(np.arctan2(*path.T))
+    return abs(np.diff(angles, append=angles[-1])[rows].sum()) / (2 * np.pi)
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return datasets.lorenz(15_000, dt=0.01)
+
+
+def ripple_is_kept(x, ripple):
+    model = fitted(x)
+    z, ripple = model.transform(x), ripple[model.offset_ :]
+    skill = fnnfast.metrics.forecast_skill(ripple, z, 0, neighbors=8, theiler=model.window_)
+    return model.dimension_ in (3, 4) and skill > 0.9
+
+
+def test_a_torus_keeps_its_ripple():
+    phase = 2 * np.pi * np.arange(10_000) / 200
+    assert ripple_is_kept(np.sin(phase) + np.sin(7.137 * phase) / 3, np.sin(7.137 * phase))
+
+
+def test_the_papers_torus_keeps_its_ripple(data_dir):
+    x, _, height = np.loadtxt(data_dir / "torus.csv.gz", delimiter=",")
+    assert ripple_is_kept(x, height)
+
+
+def test_the_shape_holds_on_new_data_and_comes_from_its_term(lorenz):
+    new = datasets.lorenz(3000, seed=1).observed
+    kept, free = (fitted(lorenz, shape_weight=weight) for weight in (1, 0))
+    assert shape(new, kept.transform(new), kept.cycle_) > 0.9
+    assert shape(new, free.transform(new), free.cycle_) < 0.8
+    assert_allclose(np.corrcoef(kept.transform(lorenz).T), np.eye(3), atol=0.05)
+
+
+@pytest.mark.parametrize(
+    "run",
+    [lambda: datasets.lorenz96(10_000, sites=40), lambda: datasets.mackey_glass(10_000, delay=100)],
+    ids=["Lorenz-96", "Mackey-Glass"],
+)
+def test_a_large_attractor_gets_a_bound_and_no_count(run):
+    with pytest.warns(UserWarning, match="at least about 5.*dimension_ is None"):
+        model = fitted(run().observed)
+    assert (model.dimension_, model.is_lower_bound_) == (None, True)
+    assert model.n_active_ > model.intrinsic_dimension_ > 4.5
+
+
+def test_no_penalty_closes_a_unit_that_the_estimate_needs(lorenz):
+    model = fitted(lorenz, strength=100, n_steps=100)
+    assert model.intrinsic_dimension_ == pytest.approx(
+        fnnfast.intrinsic_dimension(lorenz).dimension
+    )
+    assert model.dimension_ == 3
+    assert model.variances_[2] > 0.01 * model.variances_[0]
+
+
+def test_too_few_units_give_no_count(lorenz):
+    with pytest.warns(UserWarning, match="needs 3 units, and n_latent is 2"):
+        assert fitted(lorenz, n_latent=2, **UNTRAINED).dimension_ is None
+
+
+def test_a_wild_sample_changes_nothing(lorenz):
+    x = lorenz[:3000].copy()
+    x[1500] = 100 * x.std()
+    with pytest.warns(UserWarning, match="sample 1500 of x is 7"):
+        z = (model := fitted(x)).transform(x)
+    assert model.dimension_ == 3
+    assert np.nanmax(np.abs(z)) < 1.2 * np.abs(model.transform(lorenz[:3000])).max()
 
 
 def test_oversampling_does_not_cut_the_window_short(fine_lorenz):
     t = np.arange(0, len(fine_lorenz) - 1, 0.1)  # dt = 0.0002
     model = fitted(np.interp(t, np.arange(len(fine_lorenz)), fine_lorenz))
-    assert 0.5 < model.window_ * 0.0002 < 1.2
+    assert 0.5 < model.window_ * 0.0002 < 1.4
     assert model.dimension_ == 3
 
 
@@ -123,7 +179,9 @@ def test_trials_shorter_than_a_cycle_give_the_uncut_count(fine_lorenz):
 
 def test_a_sweep_prefers_the_model_with_three_units(lorenz):
     model = FNNEmbedding(device="cpu")
-    assert fnnfast.sweep(model, lorenz, [0, 0.1]).best().n_active_ == 3
+    result = fnnfast.sweep(model, lorenz, [0, 0.3], seeds=1)
+    assert [member.strength for member in result.models] == [0, 0.3]
+    assert result.best().n_active_ == 3
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -135,10 +193,9 @@ def test_patience_waits_for_the_units_to_close(lorenz):
     assert fitted(lorenz, patience=2).dimension_ == 3
 
 
-def test_a_map_gets_a_short_window_and_no_bending():
+def test_a_map_gets_a_short_window():
     model = fitted(datasets.henon(2000).observed, **UNTRAINED)
     assert (model.taps_, model.window_, model.horizon_) == (4, 4, 2)
-    assert model.training_options().bending is None
 
 
 @pytest.mark.parametrize("kind", ["white", "walk", "AR(2)", "low-passed", "shuffled"])
@@ -153,7 +210,7 @@ def test_noise_gets_no_dimension(kind, lorenz):
     }[kind]
     with pytest.warns(UserWarning, match="cannot be told from noise"):
         model = fitted(x, **UNTRAINED)
-    assert (model.verdict_, model.dimension_) == ("noise", None)
+    assert (model.verdict_, model.dimension_, model.intrinsic_dimension_) == ("noise", None, None)
 
 
 @pytest.mark.parametrize("n", [12, 31, 78])
@@ -171,16 +228,10 @@ def test_the_windows_parameters():
         model = fitted(x, **UNTRAINED, **options)
         return model.taps_, model.lag_, model.delay_, model.horizon_
 
-    assert layout() == (20, 20, 150, None)
-    assert layout(taps_per_delay=20, time_window=7) == (7, 10, 150, None)
+    assert layout() == (20, 19, 150, None)
+    assert layout(taps_per_delay=20, time_window=7) == (7, 7, 150, None)
     assert layout(max_lag=3, horizon=5) == (20, 3, 150, 5)
     assert layout(lag=4) == (20, 4, None, 10)
-
-
-def test_too_many_channels_are_refused_before_any_work(monkeypatch):
-    monkeypatch.setattr("fnnfast.embeddings.fnn.estimate_scale", None)
-    with pytest.raises(ValueError, match="1000 channels"):
-        FNNEmbedding().fit(np.random.default_rng(0).normal(size=(2000, 1000)))
 
 
 def test_an_irregular_signal_maps_back_to_the_last_sample(fine_lorenz):

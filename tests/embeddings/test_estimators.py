@@ -80,7 +80,7 @@ def test_a_gap_fits_as_the_two_trials_around_it(x):
     ("model", "channels", "message"),
     [
         (DelayEmbedding(), 1000, "1000 channels holds more than 4096 values"),
-        (FNNEmbedding(), 1000, "1000 channels holds more than 4096 values"),
+        (FNNEmbedding(time_window=200), 30, "30 channels holds more than 4096 values"),
         (MLPEmbedding(5000, n_steps=10**9), 1, "n_latent must be at most 4096"),
     ],
 )

@@ -14,7 +14,7 @@ import fnnfast
 from fnnfast.embeddings import storage
 
 pytestmark = pytest.mark.filterwarnings("ignore:nothing unfolded", "ignore:FastICA")
-FORMAT_1 = Path(__file__).with_name("format-1")
+RELEASED = sorted(Path(__file__).parent.glob("format-*/*.safetensors"))
 
 
 @pytest.fixture
@@ -61,14 +61,14 @@ def test_own_modules_are_passed_to_load(x, path):
         fnnfast.load(path, **modules(3))
 
 
-@pytest.mark.parametrize("file", sorted(FORMAT_1.glob("*.safetensors")), ids=lambda f: f.stem)
-def test_a_file_of_format_1_gives_the_embedding_that_it_gave(file, path):
+@pytest.mark.parametrize("file", RELEASED, ids=lambda f: f"{f.parent.name}-{f.stem}")
+def test_a_file_of_an_earlier_format_gives_the_embedding_that_it_gave(file, path):
     t = np.arange(400)
     x = np.c_[np.sin(t / 4) + 0.3 * np.sin(t / 1.7), np.cos(t / 9) ** 3]
     own = {"encoder": nn.Linear(8, 2), "decoder": nn.Linear(2, 8)}
     modules, expected = (
         own if file.stem == "Autoencoder" else {},
-        np.load(FORMAT_1 / "expected.npz"),
+        np.load(file.with_name("expected.npz")),
     )
     fnnfast.load(file, "cpu", **modules).save(path)
     for model in (fnnfast.load(source, "cpu", **modules) for source in (file, path)):
@@ -76,6 +76,8 @@ def test_a_file_of_format_1_gives_the_embedding_that_it_gave(file, path):
         assert len(z) == len(x) - model.offset_
         assert_allclose(z[-5:], expected[file.stem], atol=1e-5)
         assert_allclose(model.decode(z[-5:]), expected[f"{file.stem} decoded"], atol=1e-5)
+        if (inverse := expected.get(f"{file.stem} inverse")) is not None:
+            assert_allclose(model.inverse_transform(z[-5:]), inverse, atol=1e-5)
     assert np.isfinite(model.fit_transform(x)).all()
 
 

@@ -1,3 +1,4 @@
+import math
 import tracemalloc
 
 import numpy as np
@@ -115,3 +116,22 @@ def test_memory_is_far_below_one_distance_matrix(lorenz):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * len(y) ** 2 / 5
+
+
+def test_a_regularly_sampled_flat_torus_has_two_dimensions():
+    found = metrics.correlation_dimension(datasets.two_torus(8000).states)
+    assert found.dimension == pytest.approx(2, abs=0.2)
+
+
+def test_a_thin_band_scales_below_its_width():
+    def jerk(x, speed, push):
+        return speed, push, -0.6 * push - speed + abs(x) - 1
+
+    def circuit(x, speed, push):
+        return speed, push, -push - x - 1e-9 * (math.exp(speed / 0.026) - 1)
+
+    for equations, start in ((jerk, (0.01, 0.01, 0.01)), (circuit, (0.1, 0.3, 0.1))):
+        found = metrics.correlation_dimension(
+            datasets.integrate(equations, start, 8000, 0.3).states
+        )
+        assert 1.3 < found.dimension < 2.2  # An uneven density lowers it from the 2.05 of the set.

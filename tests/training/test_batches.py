@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 
 from fnnfast.series.recording import Recording
 from fnnfast.series.windows import Taps, Windows
-from fnnfast.training import Examples, Sampler, WindowSource
+from fnnfast.training import Examples, Later, Sampler, WindowSource
 
 CPU = torch.device("cpu")
 
 
-def pairs(x, taps, lag, shift, stride=0):
+def pairs(x, taps, lag, shift):
     windows = Windows(Recording.of(x), Taps.even(taps, lag))
-    return Examples(windows, windows, shift, stride).whole(1)
+    return Examples(windows, Later(windows, shift)).whole(1)
 
 
 def gather_all(examples):
@@ -58,13 +58,17 @@ def test_noise_has_its_size_and_spares_the_targets():
     assert latent_noise.std().item() == pytest.approx(0.2, rel=0.03)
 
 
-def test_targets_and_followers_come_from_their_own_places_and_avoid_gaps():
+def test_targets_and_shapes_come_from_their_own_places_and_avoid_gaps():
     clock = np.where(np.arange(60) == 30, np.nan, np.arange(60.0))
     inputs = Windows(Recording.of(clock), Taps.even(2))
     targets = Windows(Recording.of(-clock), Taps.even(2, 3))
-    source = WindowSource(Examples(inputs, targets, 9, 2).whole(1), CPU)
-    rows, ahead, times = source.gather(torch.arange(len(source)), followed=len(source))
-    read = np.array([-1, 0, 1, 2, 3, 4, 6, 9])
-    assert times.tolist() == [t for t in range(1, 51) if 30 not in t + read]
-    assert torch.equal(rows[:, -1], torch.cat([times, times + 2, times + 4]).float())
+    shapes = Windows(Recording.of(10 * clock), Taps.even(1))
+    source = WindowSource(Examples(inputs, Later(targets, 9), Later(shapes, 2)).whole(1), CPU)
+    _, ahead, times = source.gather(torch.arange(len(source)))
+    assert times.tolist() == [t for t in range(1, 51) if 30 not in t + np.array([-1, 0, 2, 6, 9])]
     assert torch.equal(ahead, -torch.stack([times + 6, times + 9], 1).float())
+    assert torch.equal(source.shapes(torch.arange(len(source)))[:, 0], 10.0 * (times + 2))
+
+    *_, times, distances = Sampler(source, 20, 3, 0, 0, torch.Generator().manual_seed(0)).draw(4)
+    gaps = (times - times.roll(1, 1)).abs().float()
+    torch.testing.assert_close(distances, gaps / gaps.norm(dim=1, keepdim=True))

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from fnnfast import FNNLoss, networks
-from fnnfast.training import Bending, Objective, TrainingOptions, train
+from fnnfast.training import Objective, TrainingOptions, train
 from fnnfast.training.graph import warm_up
 from fnnfast.training.monitor import Monitor
 from fnnfast.training.optimizers import Muon
@@ -101,16 +101,23 @@ def test_muon_steps_along_the_gradients_singular_vectors_at_about_the_rate():
         assert 0.65 < sizes.diag().min() <= sizes.diag().max() < 1.25
 
 
-def test_bending_adds_its_gradient_and_leaves_the_error(objective, batch):
+def test_the_stress_adds_its_gradient_and_leaves_the_error(objective, batch):
     inputs, targets, noise, _ = batch
-    network, arguments = objective.network, (inputs, targets[:16], noise[:16])
-    error, _ = Objective(network, None, Bending(0.5, 2))(*arguments)
+    network, wanted = objective.network, torch.rand(len(inputs))
+    error, _ = Objective(network, None, 3.0)(inputs, targets, noise, None, wanted / wanted.norm())
     z = network.encoder(inputs)
-    plain = (network.decoder(z[:16] + noise[:16]) - targets[:16]).square().mean()
-    bend = (z[:8] - 2 * z[16:24] + z[24:]).square().sum(1).mean()
+    plain = (network.decoder(z + noise) - targets).square().mean()
+    own = torch.stack([(z[i] - z[i - 1]).norm() for i in range(len(z))])
+    stress = 1 - torch.cosine_similarity(own, wanted, dim=0) ** 2
     weights = list(network.parameters())
     torch.testing.assert_close(error, plain)
     torch.testing.assert_close(
-        torch.autograd.grad(error, weights),
-        torch.autograd.grad(plain + (0.5 + 2 * plain.item()) * bend, weights),
+        torch.autograd.grad(error, weights), torch.autograd.grad(plain + 3 * stress, weights)
     )
+
+
+def test_the_penalty_cannot_move_the_open_units(objective, batch):
+    network = objective.network
+    _, penalty = Objective(network, lambda z: z.square().mean(), open_units=2)(*batch)
+    (pulls,) = torch.autograd.grad(penalty, network.encoder[-1].neck.raw_gain)
+    assert (pulls != 0).tolist() == [False, False, True]

@@ -16,6 +16,7 @@ from fnnfast.cli.models import build_model
 from fnnfast.cli.report.background import in_background
 from fnnfast.cli.report.excerpts import SAMPLES_PER_CYCLE, averaged, bounded, fullest_stretch
 from fnnfast.cli.signals import Signals
+from fnnfast.series.intrinsic import in_words
 from fnnfast.series.recording import Recording
 from fnnfast.series.scale import estimate_scale
 
@@ -33,16 +34,22 @@ LEAST_HORIZON, MAX_STEPS = 5, 50  # of the default forecast, whose cost goes by 
 
 @dataclass(frozen=True)
 class Dimension:
-    """The default fit's count, and those of the repeats; None for one that gives none."""
+    """The default fit's estimate and count, and the counts of the repeats, if they give any."""
 
-    value: int
+    intrinsic: float
+    is_lower_bound: bool
+    value: int | None
     most: int  # the units that the network has
     repeats: dict[str, int | None]
 
     @property
     def range(self) -> tuple[int, int]:
-        counts = [self.value, *filter(None, self.repeats.values())]
+        counts = list(filter(None, [self.value, *self.repeats.values()]))
         return min(counts), max(counts)
+
+    @property
+    def words(self) -> str:
+        return in_words(self.intrinsic, self.is_lower_bound)
 
 
 @dataclass(frozen=True)
@@ -95,9 +102,10 @@ def examine(signals: Signals, x: Recording, args: Namespace) -> Findings:
     with in_background([*repeats.values()], allowed=x.samples.size <= MAX_SHARED) as counts:
         model = found.attempt("attractor", lambda: _fit(x, args))
         _analyse(found, x, model, args)
-        if model and repeats:
-            counted = dict(zip(repeats, counts, strict=True))
-            found.dimension = Dimension(model.n_active_, model.n_latent, counted)
+        counted = dict(zip(repeats, counts, strict=True))
+    if model and model.intrinsic_dimension_ is not None:
+        estimate = model.intrinsic_dimension_, model.is_lower_bound_
+        found.dimension = Dimension(*estimate, model.dimension_, model.n_latent, counted)
     return found
 
 
@@ -124,7 +132,7 @@ def _analyse(found: Findings, x: Recording, model: Any, args: Namespace) -> None
 
 def _fit(x: Any, args: Namespace, **settings: Any) -> Any:
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*dimension_ is None")  # The verdict says so.
+        warnings.filterwarnings("ignore", ".*dimension_ is None")  # The page says so.
         model = build_model("fnn", args).set_params(verbose=False, **settings).fit(x)
     if model.interrupted_:
         raise KeyboardInterrupt  # It was meant for the whole command.

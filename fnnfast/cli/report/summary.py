@@ -8,6 +8,8 @@ SUMMARY_COLUMNS = {
     **dict.fromkeys(["file", "verdict"], "object"),
     "p_value": "float64",
     **dict.fromkeys(["dimension", "dimension_min", "dimension_max"], "Int64"),
+    "intrinsic_dimension": "float64",
+    "is_lower_bound": "boolean",
     **dict.fromkeys(["lyapunov", "lyapunov_low", "lyapunov_high"], "float64"),
     **dict.fromkeys(["forecast_horizon", "forecast_skill", "linear_skill"], "float64"),
     **dict.fromkeys(["determinism", "laminarity", "cycle", "dt"], "float64"),
@@ -36,8 +38,11 @@ def summarize(findings: Findings, notes: list[str]) -> dict[str, Any]:
     if findings.classification.has_dynamics:
         row["cycle"] = findings.cycle * signals.dt
     if dimension := findings.dimension:
-        row["dimension"] = dimension.value
-        row["dimension_min"], row["dimension_max"] = dimension.range
+        row["intrinsic_dimension"] = dimension.intrinsic
+        row["is_lower_bound"] = dimension.is_lower_bound
+        if dimension.value:
+            row["dimension"] = dimension.value
+            row["dimension_min"], row["dimension_max"] = dimension.range
     if (lyapunov := findings.lyapunov) and lyapunov.interval:
         row["lyapunov"] = lyapunov.exponent
         row["lyapunov_low"], row["lyapunov_high"] = lyapunov.interval
