@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from fnnfast.cli.timing import Timing
 
+LISTED_NAMES = 12
+
 
 @dataclass(frozen=True)
 class Signals:
@@ -49,8 +51,10 @@ class Signals:
 
     def __str__(self) -> str:
         missing = int((~self.complete).sum())
+        names, others = ", ".join(self.names[:LISTED_NAMES]), len(self.names[LISTED_NAMES:])
         return (
-            f"{len(self.values)} samples of column {', '.join(self.names)}"
+            f"{len(self.values)} samples of column {names}"
+            + (f" and {others} more" if others else "")
             + (f", {self.dt:.6g} {self.unit} apart" if self.unit != "sample" else "")
             + (f", {missing} missing" if missing else "")
         )

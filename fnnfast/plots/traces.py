@@ -7,8 +7,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
-from fnnfast.plots.style import BLUE, GREEN, GREY, ORANGE, literal, plain_axes
+from fnnfast.plots.style import BLUE, COLORMAP, GREEN, GREY, ORANGE, literal, plain_axes
 from fnnfast.series.checks import Series
+from fnnfast.series.fields import MOST_PATTERNS
 from fnnfast.series.recording import Recording
 
 COLUMNS = 4000  # more than a figure has pixels across
@@ -25,6 +26,7 @@ def series(
     ----------
     x : array_like of shape (n,) or (n, channels), or a list of them
         A long series is drawn by the extremes of short stretches, so no spike is lost.
+        Over 32 channels are drawn as an image.
     dt : float, optional
         The time between samples, for an axis in time.
     names : sequence of str, optional
@@ -40,6 +42,15 @@ def series(
         raise ValueError(f"there are {len(names)} names for {recording.channels} channels")
 
     ax = plain_axes(ax, size=(7, 2.4))
+    ax.set_xlabel(
+        ("Time" if dt else "Sample") + ", trials end to end" * (len(recording.lengths) > 1)
+    )
+    if recording.channels > MOST_PATTERNS:
+        extent = (-step / 2, (len(samples) - 0.5) * step, 0.5, recording.channels + 0.5)
+        shown = samples[:: max(1, len(samples) // COLUMNS)].T
+        ax.imshow(shown, cmap=COLORMAP, aspect="auto", origin="lower", extent=extent)
+        ax.set_ylabel("Channel")
+        return ax
     ax.set_prop_cycle(color=COLORS)
     starts = np.arange(0, len(samples), max(1, len(samples) // COLUMNS))
     positions, values = _outline(samples, starts)
@@ -64,9 +75,6 @@ def series(
         keyed = min(recording.channels, len(COLORS))  # After these the colours come round again.
         labels = [literal(name) for name in names[:keyed]]
         ax.legend(lines[:keyed], labels, ncols=5, loc="upper right", fontsize="small")
-    ax.set_xlabel(
-        ("Time" if dt else "Sample") + ", trials end to end" * (len(recording.lengths) > 1)
-    )
     ax.set_xlim(0, max(1, len(samples) - 1) * step)
     return ax
 

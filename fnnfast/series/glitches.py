@@ -15,7 +15,7 @@ WIDTHS = 3  # of the other samples' range, by which a glitch lies outside it
 def glitch_limits(recording: Recording) -> Series:
     """Return the lowest and the highest value that is no glitch, as (2, channels)."""
     limits = np.tile([[-np.inf], [np.inf]], recording.channels)
-    for channel, values in enumerate(recording.samples.T):
+    for channel, values in enumerate(np.ascontiguousarray(recording.samples.T)):
         values = values[~np.isnan(values)]
         if few := min(MOST_GLITCHES, len(values) // SAMPLES_PER_GLITCH):
             low, high = np.partition(values, [few, -1 - few])[[few, -1 - few]].tolist()

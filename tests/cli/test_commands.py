@@ -273,6 +273,8 @@ def test_the_window_is_given_in_samples_and_taps(succeed):
 
 def test_a_field_goes_through_the_commands(succeed):
     np.save("field.npy", fnnfast.datasets.kuramoto_sivashinsky(1500, sites=512).states)
-    printed = succeed("embed field.npy --all-columns -o z.npy --steps 20 --plot z.png")
+    printed = succeed("embed field.npy --all-columns -o z.npy --steps 20 --horizon 2 --plot z.png")
     assert re.search(r"active units.*skill: +0\.\d", printed, re.S)
-    assert re.search("dimension", succeed("dimension field.npy --all-columns"))
+    assert "and 500 more" in printed
+    assert is_a_picture("z.png")
+    assert "at least about" in succeed("dimension field.npy --all-columns")

@@ -160,7 +160,7 @@ def test_a_callers_autocast_block_changes_nothing(network_estimator, x):
 
 
 def test_a_plain_function_counts_as_a_penalty(x):
-    model = FNNEmbedding(4, latent_regularizer=lambda z: 1e-9 * z.var(), n_steps=5)
+    model = FNNEmbedding(4, latent_regularizer=lambda z: 1e-9 * z.var(), n_steps=100)
     with pytest.warns(UserWarning, match="nothing unfolded"):
         model.fit(x)
 
