@@ -33,8 +33,8 @@ class Case(NamedTuple):
 
 def accepted(dimension: float) -> tuple[int, int]:
     """The counts that are in range: the next two whole numbers, or for a cycle exactly 2."""
-    low = math.floor(dimension) + 1
-    return low, low + (dimension != 1)
+    low, is_cycle = math.floor(dimension) + 1, 1 <= dimension < 1.1
+    return low, low + (not is_cycle)
 
 
 def named(half: flows.Half) -> dict[str, Callable[[], Case]]:

@@ -64,10 +64,10 @@ def quality_rows(results: pd.DataFrame, etd: bool = True) -> Rows:
     if etd:
         ours = results[results.model == DEFAULT]
         linear = ours.assign(model="ETD, short window", shape=ours.etd_shape, skill=ours.etd_skill)
-        results = pd.concat([results, linear])
+        results = pd.concat([results, linear.assign(count=np.nan)])
     return [
         {"method": method, "runs": len(runs), "units": f"{runs.units.mean():.1f}"}
-        | {"in range": _share(runs["count"].between(runs.low, runs.high))}
+        | {"in range": _share(runs["count"].between(runs.low, runs.high)[runs["count"].notna()])}
         | {
             name: _by_noise(runs, runs[name], lambda v: f"{v.mean():.3f}")
             for name in ("shape", "skill")

@@ -20,6 +20,7 @@ from bench.timing import print_table
 from fnnfast import FNNEmbedding
 from fnnfast.metrics import forecast_skill
 from fnnfast.series.intrinsic import in_words
+from fnnfast.series.scale import estimate_scale
 
 from .sources import HALVES, Array, Source
 
@@ -67,9 +68,10 @@ def evaluate(estimator: Any, x: Array, clean: Array, cycle: int) -> dict[str, An
         z = model.transform(x)
     held_out = z[split - len(x) :]
     skill = forecast_skill(clean[split:], held_out, cycle // 2, neighbors=NEIGHBORS, theiler=cycle)
+    flat = getattr(model, "baseline_removed_", False)
     return (counts(model) if isinstance(model, FNNEmbedding) else {}) | {
         "skill": skill,
-        "shape": shape(clean, held_out, cycle, getattr(model, "baseline_removed_", False)),
+        "shape": shape(clean, held_out, estimate_scale(clean[:split]).cycle, flat),
         "series": x[-8 * cycle :],
         "path": z[-DRAWN_CYCLES * cycle :: max(1, cycle // 200), :2],
     }

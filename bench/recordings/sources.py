@@ -1,6 +1,6 @@
 """The recordings in a data folder, and the length of each one's cycle.
 
-The cycles are model-labelled from plots of the series, and only set the scores' time scales.
+The cycles are model-labelled from plots of the series, and only set the forecasts' time scales.
 """
 
 from collections.abc import Callable

@@ -9,14 +9,13 @@ from torch import nn
 
 from fnnfast import series, training
 from fnnfast._checks import check_count, check_number
+from fnnfast.embeddings.channels import RawChannels
 from fnnfast.embeddings.layout import MOST_TAPS, fitting_taps, future_taps, map_taps, shape_taps
 from fnnfast.embeddings.network import NetworkEmbedding, check_units
 from fnnfast.losses import FNNLoss, Penalty
 from fnnfast.networks import Autoencoder, gated_autoencoder
 from fnnfast.series.baseline import baseline_wanders, without_baseline
 from fnnfast.series.checks import Series
-from fnnfast.series.fields import amplitudes, check_channels, find_patterns
-from fnnfast.series.glitches import glitch_limits, without_glitches
 from fnnfast.series.intrinsic import measure_dimension
 from fnnfast.series.recording import Indices, Recording
 from fnnfast.series.scale import estimate_scale
@@ -32,7 +31,7 @@ _ACTIVATIONS = {"SiLU": nn.SiLU, "ELU": nn.ELU}  # Files of formats 1 and 2 hold
 
 
 @dataclass(eq=False, repr=False)
-class FNNEmbedding(NetworkEmbedding):
+class FNNEmbedding(RawChannels, NetworkEmbedding):
     """Unfold a series into its attractor, in its own shape and as few coordinates as it needs.
 
     A network reads about one cycle of the past, and predicts what follows through an
@@ -84,14 +83,12 @@ class FNNEmbedding(NetworkEmbedding):
     baseline_removed_ : bool
         Whether the series' level wanders. If so, the embedding ignores it, ``scale_`` leaves it
         out, and `inverse_transform` gives the series on a flat baseline.
-    patterns_ : ndarray of shape (patterns, channels), or None
-        Of over 32 channels, the network reads only the amplitudes of these principal axes.
     axes_ : ndarray of shape (n_latent, n_latent)
         The units are the encoder's outputs times ``axes_.T``.
 
     See Also
     --------
-    NetworkEmbedding : The other parameters and the fitted attributes.
+    NetworkEmbedding, RawChannels : The other parameters and the fitted attributes.
 
     References
     ----------
@@ -117,27 +114,6 @@ class FNNEmbedding(NetworkEmbedding):
     n_steps: int = 450
     batch_size: int = 384
     learning_rate: float = 0.07
-
-    def learn_scaling(self, recording: Recording) -> Recording:
-        self.limits_: Series | None = glitch_limits(check_channels(recording))
-        recording = without_glitches(recording, self.limits_)
-        self.mean_, self.scale_ = recording.mean_and_scale()
-        recording = super().standardize(recording)
-        self.patterns_ = find_patterns(recording)
-        return amplitudes(recording, self.patterns_)
-
-    def standardize(self, x: Any, name: str = "x") -> Recording:
-        recording = self.matched(x, name)
-        if self.limits_ is not None:
-            recording = without_glitches(recording, self.limits_)
-        return amplitudes(super().standardize(recording), self.patterns_)
-
-    def unstandardize(self, samples: Series) -> Series:
-        patterns = self.patterns_
-        return super().unstandardize(samples if patterns is None else samples @ patterns)
-
-    def window_channels(self) -> int:
-        return self.n_features_in_ if self.patterns_ is None else len(self.patterns_)
 
     def choose_taps(self, recording: Recording) -> Taps:
         count, lag, max_lag = (

@@ -12,9 +12,7 @@ from fnnfast.series.windows import Taps
 
 MOST_TAPS, COARSE_TAPS, LEAST_TAPS = 20, 8, 4
 FIFTHS = (4, 2, 1, 1, 1)  # the widths, in lags, of each fifth of the taps, oldest first
-REACH = (
-    0.75  # of the target, against the window. Guesses at chaos further ahead would claim a unit.
-)
+REACH = 0.75  # of the target, against the window. Guesses further ahead would claim a unit.
 # In cycles. Distances over a whole one would fold Lorenz's wings.
 SHAPE_BACK, SHAPE_AHEAD, SHAPE_WIDTH = 0.4, 0.08, 0.06
 SHAPE_TAPS = 16

@@ -1,14 +1,10 @@
-"""The intrinsic dimension: how fast the distance to a state's neighbours grows with their rank."""
+"""The intrinsic dimension, and whether a recording can show all of it."""
 
-import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import digamma, ndtri
 
-from fnnfast.neighbors import Library
-from fnnfast.series.axes import moments, principal_axes
 from fnnfast.series.baseline import baseline_wanders, without_baseline
 from fnnfast.series.checks import Series
 from fnnfast.series.fields import amplitudes, check_channels, find_patterns
@@ -16,7 +12,7 @@ from fnnfast.series.noise import Classification, classify
 from fnnfast.series.pooling import pool
 from fnnfast.series.recording import Indices, Recording
 from fnnfast.series.scale import LONGEST_MAP_CYCLE, estimate_scale
-from fnnfast.series.windows import Taps, Windows, spread_rows
+from fnnfast.series.slopes import slope_curve, white_noise
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,15 +20,8 @@ if TYPE_CHECKING:
 # The value comes from a short window, in which chaos has had little time to fold the states.
 # A long one has room for more dimensions, and so shows whether the short one was full.
 SHORT, LONG = 0.9, 2.0  # in cycles
-TAPS_PER_CYCLE, LEAST_TAPS = 14, 4
-FADE = 1.5  # The oldest tap weighs exp(-FADE).
-STATES, QUERIES, MOST_AXES = 4096, 400, 16
-NOISE_TAPS = 12
-ABOVE_NOISE = 1.2  # the least radius, over the distance that noise alone puts between two states
 LEVEL = 0.9  # Slopes at successive ranks are level if the smaller is this share of the larger.
-ROOM = 1.05  # times the logarithm of the number of cycles: the most dimensions that they can show
 ROUNDING = 0.6  # A unit too many does less harm than one too few.
-RESOLUTION = 1e-8  # of the total variance. States closer than this are one state.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +35,7 @@ class IntrinsicDimension:
     is_lower_bound : bool
         Whether the attractor may have more dimensions than the recording can show.
     reason : str
-        Why it is a bound, or None; otherwise empty.
+        Why there is only a bound, or no dimension; otherwise empty.
     ranks, slopes : ndarray
         The dimension as measured between each rank of neighbour and four times that rank.
     rank : int or None
@@ -134,10 +123,12 @@ def measure_dimension(
     recording: Recording, cycle: float, classification: Classification
 ) -> IntrinsicDimension:
     """Do the work of :func:`intrinsic_dimension` on a standardised series with no baseline."""
-    noise = _white_noise(recording) if cycle > LONGEST_MAP_CYCLE else np.zeros(recording.channels)
-    curve = _curve(recording, cycle, SHORT, noise)
+    noise = white_noise(recording) if cycle > LONGEST_MAP_CYCLE else np.zeros(recording.channels)
+    curve = slope_curve(recording, cycle, SHORT, noise)
 
-    def result(reason: str, value: float | None = None, rank: int | None = None) -> Any:
+    def result(
+        reason: str, value: float | None = None, rank: int | None = None
+    ) -> IntrinsicDimension:
         is_bound = value is not None and bool(reason)
         shown = curve.ranks, curve.slopes
         return IntrinsicDimension(value, is_bound, reason, *shown, rank, cycle, classification)
@@ -153,7 +144,7 @@ def measure_dimension(
     at = int(slopes.argmin()) if start is None else start
     value, rank = float(slopes[at : at + 2].mean()), int(ranks[at])
 
-    longer = _curve(recording, cycle, LONG, noise, 2 * rank)
+    longer = slope_curve(recording, cycle, LONG, noise, 2 * rank)
     if not classification.has_dynamics:
         reason = "the series is barely nonlinear, and noise would look much the same"
     elif not len(longer.slopes) or longer.slopes[-1] > longer.most:
@@ -176,83 +167,6 @@ def _longest_level(slopes: Series) -> int | None:
     is_level = np.minimum(slopes[:-1], slopes[1:]) >= LEVEL * np.maximum(slopes[:-1], slopes[1:])
     starts, stops = np.flatnonzero(np.diff(is_level, prepend=False, append=False)).reshape(-1, 2).T
     return int(starts[(stops - starts).argmax()]) if len(starts) else None
-
-
-class _Curve(NamedTuple):
-    ranks: Indices
-    slopes: Series
-    first: int  # the first that white noise and the sampling leave alone
-    is_blurred: bool  # whether white noise reaches that one, and so all of them
-    most: float  # the largest slope that the states could show at the last rank
-
-
-def _curve(
-    recording: Recording, cycle: float, cycles: float, noise: Series, last: float = math.inf
-) -> _Curve:
-    """Measure the slope from each rank, 4, 8, 16, ... up to ``last``, to four times that rank."""
-    every = _windows(recording, cycles * max(cycle, LONGEST_MAP_CYCLE), cycles * TAPS_PER_CYCLE)
-    windows = every.spread(STATES)
-    ranks = 2 ** np.arange(2, min(len(windows) // 4, int(min(4 * last, STATES))).bit_length())
-    if len(ranks) < 3:
-        return _Curve(ranks[:0], np.empty(0), 0, False, 0.0)
-    states, noise_variances = _states(windows, noise)
-    library = Library(states.astype(np.float32), windows.times, cycle)
-    squared = library.nearest(int(ranks[-1]), spread_rows(len(states), QUERIES, seed=1))[0]
-    squared = squared[:, ranks - 1].astype(np.float64)
-
-    # A state that comes back exactly, or has too few neighbours, has no slope.
-    usable = (squared[:, :-2] > RESOLUTION * states.var(axis=0).sum()) & np.isfinite(squared[:, 2:])
-    near, far = (
-        np.exp(np.log(np.where(usable, part, 1)).sum(axis=0) / usable.sum(axis=0).clip(1))
-        for part in (squared[:, :-2], squared[:, 2:])
-    )
-    # Noise adds the same to every squared distance, from the axes that lie across the attractor.
-    across = np.minimum(2 * noise_variances[2:].sum(), 0.9 * near)
-    growth = np.log((far - across) / (near - across)) / 2
-    rises = digamma(ranks[2:]) - digamma(ranks[:-2])
-    slopes = np.divide(rises, growth, out=np.zeros(len(rises)), where=growth > 0)
-
-    ranks, per_cycle = ranks[:-2], cycle * len(windows) / len(every)
-    blurred = near <= ABOVE_NOISE**2 * 2 * noise_variances.sum()
-    # Fewer neighbours than a quarter of a cycle holds would all lie on one pass of the orbit.
-    clear = ~blurred & (ranks >= per_cycle / 4) & (usable.mean(axis=0) > 0.1)
-    first = min(int(np.r_[clear, True].argmax()), max(len(ranks) - 2, 0))
-    # Past this, the neighbours would lie over 1/e of the attractor's size away.
-    most = ROOM * math.log(len(states) / max(ranks[-1], per_cycle))
-    return _Curve(ranks, slopes, first, bool(blurred[first]), most)
-
-
-def _windows(recording: Recording, span: float, taps: float) -> Windows:
-    """Return windows of means that span so many samples, or fewer if gaps leave few of them."""
-    while True:
-        lag = max(1, round(span / taps))
-        windows = Windows(recording, Taps.even(round(span / lag), lag, width=lag))
-        if span <= LEAST_TAPS or len(windows) >= recording.complete.sum() / 4:
-            return windows
-        span *= 0.8
-
-
-def _states(windows: Windows, noise: Series) -> tuple[Series, Series]:
-    """Return the principal components that exceed the noise, and the noise's variance in each."""
-    taps = windows.taps
-    fade = np.exp(-FADE * np.array(taps.backs) / taps.span)[:, None]
-    rows = windows.rows() * np.repeat(fade, len(noise))
-    mean, covariance = moments([rows])
-    variances, axes = (part[:MOST_AXES] for part in principal_axes(covariance))
-    noise_variances = axes**2 @ (fade * noise).ravel() ** 2 / taps.lag
-    kept = variances > 4 * noise_variances
-    kept[:2] = True
-    return (rows - mean) @ axes[kept].T, noise_variances[kept]
-
-
-def _white_noise(recording: Recording) -> Series:
-    """Each channel's white noise: what is left by the short filter that best removes its signal."""
-    rows = Windows(recording, Taps.even(NOISE_TAPS)).spread(STATES).rows()
-    if len(rows) < 4 * NOISE_TAPS:
-        return np.zeros(recording.channels)
-    rows = (rows - rows.mean(axis=0)).reshape(len(rows), NOISE_TAPS, -1).transpose(2, 0, 1)
-    filters = np.linalg.eigh(rows.mT @ rows)[1][..., :1]
-    return np.median(np.abs(rows @ filters), axis=(1, 2)) / ndtri(0.75)
 
 
 def _beats_surrogates(classification: Classification) -> bool:
