@@ -1,4 +1,4 @@
-"""Time the delay, the dimension and surrogates beside NeuroKit2's, and the noise test."""
+"""Time the delay, the dimension and surrogates beside NeuroKit2's, and the other estimates."""
 
 import argparse
 from collections.abc import Callable
@@ -26,6 +26,8 @@ def run(args: argparse.Namespace) -> None:
     if find_spec("neurokit2"):
         rows = [row for n in args.sizes for row in measure(n, args.budget)]
         print_table([*rows, measure_surrogates(SURROGATE_SAMPLES, args.budget)])
+    if find_spec("skdim"):
+        print_table([measure_intrinsic(n, args.budget) for n in args.sizes])
     print_table(measure_growth(max(args.sizes), args.budget / 5))
 
 
@@ -76,6 +78,24 @@ def measure_surrogates(n: int, budget: float) -> dict[str, Any]:
     )
 
 
+def measure_intrinsic(n: int, budget: float) -> dict[str, Any]:
+    """Run on Lorenz x with 5% noise. The peers are given ten delays, and test nothing."""
+    from skdim.id import MLE, TwoNN
+
+    x = fnnfast.datasets.lorenz(n).observed
+    x = x + 0.05 * x.std() * np.random.default_rng(0).standard_normal(n)
+    delays = fnnfast.DelayEmbedding(MAX_DIMENSION, delay=2).fit_transform(x)
+    tools: dict[str, Callable[[], Any]] = {
+        "intrinsic_dimension": lambda: fnnfast.intrinsic_dimension(x).dimension,
+        "scikit-dimension's MLE": lambda: MLE().fit(delays).dimension_,
+        "its TwoNN": lambda: TwoNN().fit(delays).dimension_,
+    }
+    return {"points": n} | {
+        name: f"{tool():.2f} in {1e3 * best_time(tool, budget):.0f} ms"
+        for name, tool in tools.items()
+    }
+
+
 def measure_growth(n: int, budget: float) -> list[dict[str, Any]]:
     """Time each estimate at its defaults, on a tenth of `n` points and on up to 20 times `n`."""
     run = fnnfast.datasets.lorenz(n).observed
@@ -86,10 +106,11 @@ def measure_growth(n: int, budget: float) -> list[dict[str, Any]]:
         f"{len(long)} points": long,
         f"{len(long) // 100} trials of 100": np.array_split(long, len(long) // 100),
     }
+    estimates = choose_theiler, choose_delay, classify, fnnfast.estimate_dimension
     return [
         {"estimate (ms)": estimate.__name__}
         | {name: 1e3 * best_time(partial(estimate, x), budget) for name, x in inputs.items()}
-        for estimate in (choose_theiler, choose_delay, classify, fnnfast.estimate_dimension)
+        for estimate in (*estimates, fnnfast.intrinsic_dimension)
     ]
 
 
