@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from sklearn.base import clone
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
@@ -36,6 +37,7 @@ def run(args: argparse.Namespace) -> None:
     rows = []
     for name, peer in (("MLP", "MLP"), ("FNN", "MLP"), ("LSTM", "LSTM")):
         model = getattr(fnnfast, f"{name}Embedding")(**options)
+        clone(model).set_params(n_steps=2).fit(x)  # pays for the imports, as above
         seconds = best_time(partial(model.fit, x))
         rows.append(
             {

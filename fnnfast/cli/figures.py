@@ -79,9 +79,10 @@ def demo(truth: NDArray[Any], z: NDArray[Any], dt: float) -> Figure:
     ax.spines[:].set_color(GREY)
     ax.set_title("One measured variable of the Lorenz system, against time", fontsize=12)
 
+    plane = np.pad(z, [(0, 0), (0, 1)])[:, :2]  # A barely trained network may have one unit.
     panels = {
         "The true attractor, which the model never sees": truth[:, ::2],
-        f"Rebuilt from $x$ alone, in {z.shape[1]} learned units": _facing_the_wings(z, x),
+        f"Rebuilt from $x$ alone: the first two of {z.shape[1]} learned units": plane,
     }
     for left, (title, cloud) in zip((0.04, 0.53), panels.items(), strict=True):
         ax = figure.add_axes((left, 0.02, 0.45, 0.6))
@@ -90,26 +91,3 @@ def demo(truth: NDArray[Any], z: NDArray[Any], dt: float) -> Figure:
         ).set_axis_off()
         ax.set_title(title, fontsize=12)
     return figure
-
-
-def _facing_the_wings(cloud: NDArray[Any], x: NDArray[Any]) -> NDArray[Any]:
-    """Project the first three coordinates, from the side where both wings are most open."""
-    cloud = cloud[:, :3]
-    cloud = np.pad(cloud - cloud.mean(axis=0), [(0, 0), (0, 3 - cloud.shape[1])])
-    on_right = x > (x.min() + x.max()) / 2
-    across = _unit(cloud[on_right].mean(axis=0) - cloud[~on_right].mean(axis=0))
-    # Each wing's axis of rotation; the view looks down their compromise.
-    velocity = np.gradient(cloud, axis=0)
-    left, right = (
-        _unit(np.cross(cloud[wing] - cloud[wing].mean(axis=0), velocity[wing]).sum(axis=0))
-        for wing in (~on_right, on_right)
-    )
-    ups = [np.cross(right + sign * left, across) for sign in (1, -1)]
-    up = _unit(max(ups, key=np.linalg.norm))
-    height = cloud @ up
-    tips_up = np.sign(height @ np.abs(x)) or 1
-    return np.column_stack([cloud @ across, tips_up * height])
-
-
-def _unit(vector: NDArray[Any]) -> NDArray[Any]:
-    return vector / (np.linalg.norm(vector) or 1)
