@@ -69,8 +69,7 @@ class Outcome(NamedTuple):
 
 def sample_settings(runs: int, seed: int) -> list[Setting]:
     """Each factor takes all its values in turn, shuffled. A larger sample extends a smaller one."""
-    systems = SYSTEMS
-    factors: list = [systems, list(ENCODERS), UNITS, BATCHES, RATES, NOISES]
+    factors: list = [SYSTEMS, list(ENCODERS), UNITS, BATCHES, RATES, NOISES]
     columns = [
         [values[i] for _ in range(runs) for i in rng.permutation(len(values))]
         for values, rng in zip(

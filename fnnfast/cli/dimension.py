@@ -4,8 +4,7 @@ from argparse import Namespace
 
 import fnnfast
 from fnnfast.cli.inputs import read_input
-from fnnfast.cli.messages import say, write_line
-from fnnfast.cli.models import say_intrinsic
+from fnnfast.cli.messages import say, say_intrinsic, write_line
 from fnnfast.cli.output import PICTURES, check_outputs
 from fnnfast.series.fields import MOST_PATTERNS
 from fnnfast.series.windows import MAX_WINDOW_VALUES

@@ -10,8 +10,8 @@ from sklearn.base import clone
 
 import fnnfast
 from fnnfast.cli.inputs import read_input
-from fnnfast.cli.messages import say
-from fnnfast.cli.models import active_units, build_model, fitting_options, say_intrinsic, say_window
+from fnnfast.cli.messages import say, say_intrinsic
+from fnnfast.cli.models import active_units, build_model, fitting_options, say_window
 from fnnfast.cli.output import ANY_NAME, PICTURES, TABLES, check_outputs, write_embedding
 from fnnfast.cli.signals import Signals
 from fnnfast.series import choose_delay, choose_theiler
@@ -50,7 +50,7 @@ def run(args: Namespace) -> None:
     say_window(model, signals.lasting(model.window_))
     say_intrinsic(estimate)
     if estimate.dimension is not None:
-        kept = min(getattr(model, "least_units_", 1), z.shape[1])
+        kept = min(model.fewest_active(), z.shape[1])
         say("active units", f"{max(active_units(z), kept)} of {len(model.variances_)}")
     horizon = args.horizon or 2 * delay
     say("forecast skill", _held_out_skill(model, x, signals, horizon, is_new=not args.model))
@@ -69,7 +69,7 @@ def _held_out_skill(model: Any, x: Recording, signals: Signals, horizon: int, is
     """Score a model on data that it has not seen; one that has seen `x` is fitted again on half."""
     if getattr(model, "interrupted_", False):
         return "unknown (training was interrupted)"
-    x = x.matched(tuple(getattr(model, "feature_names_in_", ())) or None, x.channels)
+    x = model.matched(x)
     has_seen = is_new or _was_fitted_on(model, x)
     middle = int(np.median(np.flatnonzero(~np.isnan(x.samples).all(axis=1)))) if has_seen else 0
     try:

@@ -3,6 +3,10 @@
 import os
 import sys
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fnnfast.series import IntrinsicDimension
 
 USER_ERRORS = (ValueError, OSError, RuntimeError, MemoryError)
 SCORE_NAMES = {
@@ -32,6 +36,16 @@ def say_scores(scores: Mapping[str, float]) -> None:
     say("scores", "1 is perfect")
     for key, score in scores.items():
         write_line(f"  {key:<6}{score:7.3f}  {SCORE_NAMES[key]}")
+
+
+def say_intrinsic(estimate: "IntrinsicDimension") -> None:
+    if estimate.dimension is None:
+        say("dimension", "none, as it would mean nothing")
+    elif estimate.is_lower_bound:
+        say("dimension", f"{estimate.words}: {estimate.reason}")
+    else:
+        needs = f"which need {estimate.least_units} coordinates"
+        say("attractor", f"{estimate.words} dimensions, {needs}")
 
 
 def tell(kind: str, message: object) -> None:

@@ -11,7 +11,6 @@ import fnnfast
 from fnnfast.cli.arguments import METHODS
 from fnnfast.cli.messages import say
 from fnnfast.embeddings.base import ACTIVE_SHARE
-from fnnfast.series.intrinsic import IntrinsicDimension, in_words
 
 PARAMETERS = {
     "units": "n_latent",
@@ -44,16 +43,6 @@ def build_model(method: str, args: Namespace) -> Any:
 
 def say_window(model: Any, length: str) -> None:
     say("window", length + (f", in {model.taps_} taps" if model.taps_ != model.window_ else ""))
-
-
-def say_intrinsic(estimate: IntrinsicDimension) -> None:
-    value = in_words(estimate.dimension, estimate.is_lower_bound)
-    if estimate.dimension is None:
-        say("dimension", "none, as it would mean nothing")
-    elif estimate.is_lower_bound:
-        say("dimension", f"{value}: {estimate.reason}")
-    else:
-        say("attractor", f"{value} dimensions, which need {estimate.least_units} coordinates")
 
 
 def active_units(z: NDArray[Any]) -> int:

@@ -12,7 +12,7 @@ from .trajectory import Array, Seed, Trajectory
 
 Modes = NDArray[np.complex128]
 
-HIGHEST_WAVE_NUMBER = 6  # Its amplitude is under 1e-7 of the largest.
+HIGHEST_WAVE_NUMBER = 6  # Its amplitude is about 1e-7 of the largest.
 LONGEST_STEP, SETTLE = 0.25, 250.0
 MAX_LENGTH = 2000
 

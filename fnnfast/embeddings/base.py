@@ -155,6 +155,10 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         """Return by how many samples a decoded window follows the encoded one."""
         return 0
 
+    def fewest_active(self) -> int:
+        """Return how many units count as active, however small they are."""
+        return 1
+
     def output_units(self) -> Indices:
         """Return the latent units that `transform` gives."""
         return np.arange(len(self.variances_))
@@ -186,8 +190,9 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
             raise ValueError("every window of x maps to one point, so there is no embedding")
         self.latent_mean_, self.variances_ = latent.mean(axis=0), latent.var(axis=0)
         by_variance = np.argsort(-self.variances_, kind="stable")
-        self.n_active_ = int((self.variances_ > ACTIVE_SHARE * self.variances_.max()).sum())
-        self.active_units_ = by_variance[: self.n_active_]
+        large = int((self.variances_ > ACTIVE_SHARE * self.variances_.max()).sum())
+        self.active_units_ = by_variance[: max(large, self.fewest_active())]
+        self.n_active_ = len(self.active_units_)
 
     def finish_fit(self, draft: Self) -> Self:
         """Take over all the fitted attributes of a draft at once."""

@@ -197,8 +197,6 @@ class FNNEmbedding(RawChannels, NetworkEmbedding):
         self.axes_ = self._principal_axes(windows.spread(ROWS_PER_CHUNK).rows())
         super().measure(windows)
         units = len(self.variances_)
-        self.n_active_ = max(self.n_active_, min(self.least_units_, units))
-        self.active_units_ = np.argsort(-self.variances_, kind="stable")[: self.n_active_]
         is_known = self.intrinsic_dimension_ is not None and not self.is_lower_bound_
         self.dimension_ = self.n_active_ if is_known and self.least_units_ <= units else None
         if units < self.least_units_:
@@ -219,6 +217,9 @@ class FNNEmbedding(RawChannels, NetworkEmbedding):
 
     def from_latent(self, latent: Series) -> Series:
         return super().from_latent(latent @ self.axes_)
+
+    def fewest_active(self) -> int:
+        return self.least_units_
 
     def output_units(self) -> Indices:
         return self.active_units_

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from fnnfast.plots.style import BLUE, GREY, ORANGE, fitted, plain_axes, show_percent
-from fnnfast.series.intrinsic import in_words
 
 if TYPE_CHECKING:
     from fnnfast.series import Classification, DelayEstimate, DimensionEstimate, IntrinsicDimension
@@ -80,7 +79,7 @@ def intrinsic_dimension(result: "IntrinsicDimension", *, ax: Axes | None = None)
         ax.set_xticks(result.ranks, map(str, result.ranks))
     ax.set(xlabel="Rank of neighbour", ylabel="Dimension at that scale")
     ax.set_ylim(0, 1.15 * result.slopes.max(initial=1))
-    ax.set_title(f"Intrinsic dimension: {in_words(result.dimension, result.is_lower_bound)}")
+    ax.set_title(f"Intrinsic dimension: {result.words}")
     return ax
 
 

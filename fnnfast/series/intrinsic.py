@@ -63,11 +63,15 @@ class IntrinsicDimension:
         is_irregular = self.cycle > LONGEST_MAP_CYCLE and self.classification.verdict != "periodic"
         return max(int(self.dimension + ROUNDING) + 1, 3 * is_irregular)
 
+    @property
+    def words(self) -> str:
+        """The value as it is said: "about 2.1", "at least about 5" or "none"."""
+        return in_words(self.dimension, self.is_lower_bound)
+
     def __str__(self) -> str:
         if self.dimension is None:
             return f"There is no intrinsic dimension: {self.reason}."
-        value = in_words(self.dimension, self.is_lower_bound)
-        return f"The intrinsic dimension is {value}{f': {self.reason}' * self.is_lower_bound}."
+        return f"The intrinsic dimension is {self.words}{f': {self.reason}' * self.is_lower_bound}."
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the slope at each scale, and mark where it was read."""

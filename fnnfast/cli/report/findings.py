@@ -102,7 +102,8 @@ def examine(signals: Signals, x: Recording, args: Namespace) -> Findings:
     with in_background([*repeats.values()], allowed=x.samples.size <= MAX_SHARED) as counts:
         model = found.attempt("attractor", lambda: _fit(x, args))
         _analyse(found, x, model, args)
-        counted = dict(zip(repeats, counts, strict=True))
+        # Only a count is shown beside those of the repeats, so nothing else waits for them.
+        counted = dict(zip(repeats, counts, strict=True)) if model and model.dimension_ else {}
     if model and model.intrinsic_dimension_ is not None:
         estimate = model.intrinsic_dimension_, model.is_lower_bound_
         found.dimension = Dimension(*estimate, model.dimension_, model.n_latent, counted)
