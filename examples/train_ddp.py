@@ -5,6 +5,7 @@ torchrun --nproc-per-node 2 examples/train_ddp.py
 
 import argparse
 import os
+import time
 
 import torch
 import torch.distributed as dist
@@ -55,6 +56,8 @@ def main() -> None:
     if dist.get_rank() == 0:
         print("active units:", model.module.neck.active_units.tolist())
     dist.destroy_process_group()
+    # Gloo's threads need the GIL to free DDP's last exchange, and abort if Python has left.
+    time.sleep(0.2)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,17 @@
 """One batch out of the shards that the ranks of a process group hold."""
 
+from collections import deque
+from typing import Any
+
 import torch
 import torch.distributed as dist
 from torch import Tensor
 
 from ..neighbors.arguments import keep_apart
+
+# Whoever frees a collective frees its tensors, and needs the GIL for that. If it falls to one of
+# Gloo's threads while Python exits, the process aborts. So the latest ones are freed from here.
+_finished: deque[Any] = deque(maxlen=8)
 
 
 def gather_batch(
@@ -40,12 +47,22 @@ def gather_batch(
     return torch.cat(shards), times, begin, begin + sizes[rank]
 
 
+def add_up(counts: Tensor, group: "dist.ProcessGroup") -> None:
+    """Replace each rank's counts with the sum over the ranks."""
+    _finish(dist.all_reduce(counts, group=group, async_op=True))
+
+
 def _gather(shard: Tensor, rows: int, group: "dist.ProcessGroup") -> list[Tensor]:
     padded = shard.new_zeros((max(1, rows), *shard.shape[1:]))  # Gloo needs equal shapes.
     padded[: len(shard)] = shard
     shards = [torch.empty_like(padded) for _ in range(dist.get_world_size(group))]
-    dist.all_gather(shards, padded, group=group)
+    _finish(dist.all_gather(shards, padded, group=group, async_op=True))
     return shards
+
+
+def _finish(collective: Any) -> None:
+    collective.wait()
+    _finished.append(collective)
 
 
 def _unpadded(shards: list[Tensor], sizes: list[int]) -> list[Tensor]:

@@ -10,7 +10,7 @@ from torch.nn.functional import pad
 
 from .._checks import check_count, check_number
 from ..neighbors import arguments, ops
-from .distributed import gather_batch
+from .distributed import add_up, gather_batch
 
 DEFAULT_RTOL = {"kennel": 10.0, "paper": 10.0, "gilpin": 20.0}
 SHUFFLING_PRIME = 2654435761  # Above any batch size, so its multiples reach every row once.
@@ -91,7 +91,7 @@ class Search(NamedTuple):
             return self.z.new_full(self.z.shape[1:], math.nan)
         counts = ops.false_counts(self.points, self.times, *self.settings)
         if self.test.group is not None:
-            dist.all_reduce(counts, group=self.test.group)
+            add_up(counts, self.test.group)
         counts = counts.to(self.z.dtype)
         fractions = counts / counts[0]
         return pad(fractions, (0, self.untested), value=1.0) if self.untested else fractions

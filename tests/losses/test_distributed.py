@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -32,6 +34,11 @@ def test_the_state_survives_ddp_fsdp_and_their_checkpoints(tmp_path):
     output = torchrun("tests/losses/sharded.py", tmp_path)
     assert "rank 0 agrees" in output
     assert "rank 1 agrees" in output
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's scheduler")
+def test_a_job_that_ends_right_after_the_loss_exits_cleanly():
+    assert torchrun("tests/losses/late_threads.py") == ""
 
 
 def test_the_example_runs():
