@@ -6,7 +6,7 @@ import importlib
 COMMANDS = (
     *("loss", "train", "search", "fit", "sweep", "estimate", "scores", "edm", "recurrence"),
     *("bottleneck", "dimension", "recordings", "noise", "lyapunov", "forecast", "causes", "paper"),
-    *("growth", "all"),
+    *("states", "growth", "all"),
 )
 
 

@@ -9,22 +9,21 @@ from functools import partial
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from scipy.integrate import odeint
 
 from bench.forecast import Maker, autoregressive, ricker
 from bench.timing import print_table
 from fnnfast import datasets
+from fnnfast._arrays import Floats
 from fnnfast.dynamics import cross_map
 
-Array = NDArray[np.float64]
-Pair = Callable[[int, Generator], tuple[Array, Array]]
+Pair = Callable[[int, Generator], tuple[Floats, Floats]]
 
 LEVEL = 0.05
 TRANSIENT = 200
 
 
-def logistic_maps(n: int, rng: Generator, coupling: float = 0.1) -> tuple[Array, Array]:
+def logistic_maps(n: int, rng: Generator, coupling: float = 0.1) -> tuple[Floats, Floats]:
     rates = rng.uniform(3.7, 3.8, 2)
     states = [rng.uniform(0.2, 0.6, 2)]
     for _ in range(n + TRANSIENT):
@@ -34,7 +33,7 @@ def logistic_maps(n: int, rng: Generator, coupling: float = 0.1) -> tuple[Array,
     return x, y
 
 
-def henon_maps(n: int, rng: Generator) -> tuple[Array, Array]:
+def henon_maps(n: int, rng: Generator) -> tuple[Floats, Floats]:
     """The pair of Schiff et al. (1996), at a coupling of 0.3, well short of synchrony."""
     x, y = rng.uniform(0, 0.1, (2, 2)).tolist()
     for _ in range(n + TRANSIENT):
@@ -43,7 +42,7 @@ def henon_maps(n: int, rng: Generator) -> tuple[Array, Array]:
     return np.array(x[-n:]), np.array(y[-n:])
 
 
-def forced_rickers(n: int, rng: Generator, coupling: float = 0.0) -> tuple[Array, Array]:
+def forced_rickers(n: int, rng: Generator, coupling: float = 0.0) -> tuple[Floats, Floats]:
     """Two noisy populations that feel the same year of 12 samples."""
     states = [rng.uniform(0.5, 1.5, 2)]
     for t, shock in enumerate(rng.normal(0, 0.1, (n + TRANSIENT, 2))):
@@ -54,10 +53,10 @@ def forced_rickers(n: int, rng: Generator, coupling: float = 0.0) -> tuple[Array
     return x, y
 
 
-def rossler_lorenz(n: int, rng: Generator) -> tuple[Array, Array]:
+def rossler_lorenz(n: int, rng: Generator) -> tuple[Floats, Floats]:
     """The pair of Le Van Quyen et al. (1999), at a coupling of 1."""
 
-    def slope(u: Array, _: float) -> list[float]:
+    def slope(u: Floats, _: float) -> list[float]:
         a, b, c, x, y, z = u.tolist()
         driver = [-6 * (b + c), 6 * (a + 0.2 * b), 6 * (0.2 + c * (a - 5.7))]
         return [*driver, 10 * (y - x), 28 * x - y - x * z + b * b, x * y - 8 / 3 * z]
@@ -65,8 +64,8 @@ def rossler_lorenz(n: int, rng: Generator) -> tuple[Array, Array]:
     return _observe(slope, 0.05, n, rng)
 
 
-def two_lorenz(n: int, rng: Generator) -> tuple[Array, Array]:
-    def slope(u: Array, _: float) -> list[float]:
+def two_lorenz(n: int, rng: Generator) -> tuple[Floats, Floats]:
+    def slope(u: Floats, _: float) -> list[float]:
         a, b, c, x, y, z = u.tolist()
         driver = [10 * (b - a), 28 * a - b - a * c, a * b - 8 / 3 * c]
         return [*driver, 10 * (y - x) + 3 * (a - x), 35 * x - y - x * z, x * y - 8 / 3 * z]
@@ -74,14 +73,14 @@ def two_lorenz(n: int, rng: Generator) -> tuple[Array, Array]:
     return _observe(slope, 0.05, n, rng)
 
 
-def _observe(slope: Callable, dt: float, n: int, rng: Generator) -> tuple[Array, Array]:
+def _observe(slope: Callable, dt: float, n: int, rng: Generator) -> tuple[Floats, Floats]:
     times = dt * np.arange(n + TRANSIENT)
     states = odeint(slope, rng.uniform(0.5, 2, 6), times, rtol=1e-6, atol=1e-6)[-n:]
     return states[:, 0], states[:, 3]
 
 
 def with_noise(pair: Pair, share: float) -> Pair:
-    def make(n: int, rng: Generator) -> tuple[Array, Array]:
+    def make(n: int, rng: Generator) -> tuple[Floats, Floats]:
         x, y = (s + share * s.std() * rng.normal(size=n) for s in pair(n, rng))
         return x, y
 
@@ -92,14 +91,14 @@ def twice(make: Maker) -> Pair:
     return lambda n, rng: (make(n, rng), make(n, rng))
 
 
-def trending(n: int, rng: Generator) -> Array:
+def trending(n: int, rng: Generator) -> Floats:
     return 5 * np.linspace(0, 1, n) ** rng.uniform(1, 2) + autoregressive(0.5)(n, rng)
 
 
 def season(*periods: float, sharpness: float = 0.0, multiplied: bool = False) -> Maker:
     """Cycles at any phase, with AR(1) noise; a sharp one is a brief peak."""
 
-    def make(n: int, rng: Generator) -> Array:
+    def make(n: int, rng: Generator) -> Floats:
         waves = sum(np.sin(2 * np.pi * np.arange(n) / p + rng.uniform(0, 7)) for p in periods)
         shape = np.exp(sharpness * waves) if sharpness else np.asarray(waves)
         noise = 0.4 * autoregressive(0.5)(n, rng)

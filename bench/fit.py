@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from sklearn.base import clone
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
@@ -14,6 +13,7 @@ from torch.utils.data import DataLoader, TensorDataset
 import fnnfast
 from bench.peers import dense_loss
 from bench.timing import best_time, peak_memory, print_table
+from fnnfast._arrays import Floats
 
 WINDOW = UNITS = 10
 NOISE = 0.5
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
         print_table([scaling_row(model, np.resize(x, length)) for length in args.lengths])
 
 
-def scaling_row(model: fnnfast.FNNEmbedding, x: NDArray[np.float64]) -> dict[str, object]:
+def scaling_row(model: fnnfast.FNNEmbedding, x: Floats) -> dict[str, object]:
     fit, transform = partial(model.fit, x), partial(model.transform, x)
     return {
         "points": len(x),
@@ -65,7 +65,7 @@ def scaling_row(model: fnnfast.FNNEmbedding, x: NDArray[np.float64]) -> dict[str
     }
 
 
-def plain_fit(name: str, x: NDArray[np.float64], epochs: int) -> None:
+def plain_fit(name: str, x: Floats, epochs: int) -> None:
     """Train the paper's network on the paper's schedule, the way a torch tutorial would."""
     windows = torch.tensor((x - x.mean()) / x.std()).float().unfold(0, WINDOW, 1).contiguous()
     loader = DataLoader(TensorDataset(windows), batch_size=100, shuffle=True, drop_last=True)

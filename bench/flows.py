@@ -11,7 +11,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from bench.orbits import Array, Orbit, cached, follow, runge_kutta
+from bench.orbits import Orbit, cached, follow, runge_kutta
+from fnnfast._arrays import Floats
 
 Half = Literal["tuning", "untouched"]
 
@@ -35,12 +36,12 @@ class Flow(NamedTuple):
     """15,000 states at 40 a period, their largest exponent per sample, and their dimension."""
 
     name: str
-    states: Array
+    states: Floats
     exponent: float
     dimension: float  # of Kaplan and Yorke
     half: Half
 
-    def observed(self, noise: float = 0.0, seed: int = 0) -> Array:
+    def observed(self, noise: float = 0.0, seed: int = 0) -> Floats:
         """The first coordinate, plus white noise of `noise` times its standard deviation."""
         x = self.states[:, 0]
         random = np.random.default_rng([seed, NAMES.index(self.name)])
@@ -72,7 +73,7 @@ def _integrate(name: str, entry: dict[str, Any]) -> Orbit:
     parameters = tuple(np.array(v, float)[()] for _, v in sorted(entry["parameters"].items()))
     size, dt = len(start), entry["period"] / PER_PERIOD
 
-    def rates(u: Array, out: Array) -> None:
+    def rates(u: Floats, out: Floats) -> None:
         values = equations(*(to_fixed_tuple(u, size) + (0.0,) + parameters))  # noqa: RUF005
         for i in range(size):
             out[i] = values[i]

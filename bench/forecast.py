@@ -10,15 +10,14 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.signal import lfilter
 
 from bench.timing import print_table
 from fnnfast import datasets
+from fnnfast._arrays import Floats
 from fnnfast.dynamics import forecast
 
-Array = NDArray[np.float64]
-Maker = Callable[[int, np.random.Generator], Array]
+Maker = Callable[[int, np.random.Generator], Floats]
 
 CLEARLY = 0.05  # of skill, averaged over the steps
 FLOW_STEPS = (1, 10, 20, 40)
@@ -30,7 +29,7 @@ def autoregressive(*coefficients: float) -> Maker:
     return lambda n, rng: lfilter([1], denominator, rng.normal(size=n + 200))[200:]
 
 
-def ricker(n: int, rng: np.random.Generator) -> Array:
+def ricker(n: int, rng: np.random.Generator) -> Floats:
     """A chaotic population, with 5% of process noise and 10% of error in the counts."""
     x = [rng.uniform(0.5, 1.5)]
     for shock in rng.normal(0, 0.05, n + 50):
@@ -38,7 +37,7 @@ def ricker(n: int, rng: np.random.Generator) -> Array:
     return np.array(x[-n:]) * rng.lognormal(0, 0.1, n)
 
 
-def seasonal(n: int, rng: np.random.Generator) -> Array:
+def seasonal(n: int, rng: np.random.Generator) -> Floats:
     return np.sin(np.pi * np.arange(n) / 6 + rng.uniform(0, 7)) + 0.5 * rng.normal(size=n)
 
 
@@ -98,7 +97,7 @@ def sunspot_rows(args: argparse.Namespace) -> list[dict[str, object]]:
     return [{"sunspots": f"{len(cuts)} cuts"} | compare(cuts, 11)]
 
 
-def compare(series: list[Array], horizon: int) -> dict[str, object]:
+def compare(series: list[Floats], horizon: int) -> dict[str, object]:
     """Forecast the last samples of each series from the rest. Figures are means over the steps."""
     results = [forecast(x[:-horizon], horizon) for x in series]
     skill, linear = np.array([(r.skill.mean(), r.linear_skill.mean()) for r in results]).T
@@ -114,7 +113,7 @@ def compare(series: list[Array], horizon: int) -> dict[str, object]:
     }
 
 
-def autoregression(x: Array, horizon: int) -> Array:
+def autoregression(x: Floats, horizon: int) -> Floats:
     from statsmodels.tsa.ar_model import ar_select_order
 
     with warnings.catch_warnings(action="ignore"):

@@ -7,17 +7,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import fnnfast
 from bench.timing import best_time, peak_memory, print_table
 from fnnfast import metrics
+from fnnfast._arrays import Floats
 
-Array = NDArray[np.float64]
 TRIAL_SAMPLES = 100
 DISTINCT_SAMPLES = 50_000
 
-SHAPES: dict[str, Callable[[Array], Any]] = {
+SHAPES: dict[str, Callable[[Floats], Any]] = {
     "whole": lambda x: x,
     "gaps": lambda x: np.where(np.arange(len(x)) % 500 < 10, np.nan, x),
     f"trials of {TRIAL_SAMPLES}": lambda x: np.split(x, len(x) // TRIAL_SAMPLES),

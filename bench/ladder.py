@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from bench.flows import Half
-from bench.orbits import SAMPLES, Advance, Array, Orbit, cached, follow, runge_kutta
+from bench.orbits import SAMPLES, Advance, Orbit, cached, follow, runge_kutta
+from fnnfast._arrays import Floats
 from fnnfast.datasets import fields
 
 MOST_EXPONENTS = 24
@@ -16,7 +17,7 @@ LAGS = 60  # A chain of so many first-order lags stands in for a delay.
 
 
 def lorenz96(sites: int, forcing: float) -> Orbit:
-    def rates(u: Array, out: Array) -> None:
+    def rates(u: Floats, out: Floats) -> None:
         for i in range(sites):
             out[i] = (u[(i + 1) % sites] - u[i - 2]) * u[i - 1] - u[i] + forcing
 
@@ -26,7 +27,7 @@ def lorenz96(sites: int, forcing: float) -> Orbit:
 def chain(size: int, gain: float) -> Orbit:
     """Baier and Sahle's Rössler system with more variables."""
 
-    def rates(u: Array, out: Array) -> None:
+    def rates(u: Floats, out: Floats) -> None:
         out[0] = gain * u[0] - u[1]
         for i in range(1, size - 1):
             out[i] = u[i - 1] - u[i + 1]
@@ -36,7 +37,7 @@ def chain(size: int, gain: float) -> Orbit:
 
 
 def thomas(size: int, damping: float) -> Orbit:
-    def rates(u: Array, out: Array) -> None:
+    def rates(u: Floats, out: Floats) -> None:
         for i in range(size):
             out[i] = np.sin(u[(i + 1) % size]) - damping * u[i]
 
@@ -54,7 +55,7 @@ def ikeda(delay: float, gain: float) -> Orbit:
 def rosslers(count: int, coupling: float) -> Orbit:
     """A ring of detuned Rössler oscillators. Their summed x comes first, to be observed."""
 
-    def rates(u: Array, out: Array) -> None:
+    def rates(u: Floats, out: Floats) -> None:
         for i in range(count):
             x, y, z, pace = u[i], u[count + i], u[2 * count + i], 0.9 + 0.2 * i / count
             pull = coupling * (u[(i + 1) % count] - x)
@@ -66,14 +67,14 @@ def rosslers(count: int, coupling: float) -> Orbit:
 
 
 def van_der_pol(damping: float) -> Orbit:
-    def rates(u: Array, out: Array) -> None:
+    def rates(u: Floats, out: Floats) -> None:
         out[0], out[1] = u[1], damping * (1 - u[0] ** 2) * u[1] - u[0]
 
     return _from_near(1.0, 2, runge_kutta(rates, 0.17, 20))
 
 
 def brusselator(feed: float) -> Orbit:
-    def rates(u: Array, out: Array) -> None:
+    def rates(u: Floats, out: Floats) -> None:
         made = u[0] ** 2 * u[1] - feed * u[0]
         out[0], out[1] = 1 + made - u[0], -made
 
@@ -94,7 +95,7 @@ def kuramoto_sivashinsky(length: float) -> Orbit:
     """The field at 64 sites."""
     step, count = fields.stepper(length, 1.0), fields.mode_count(length)
 
-    def advance(rows: Array) -> Array:
+    def advance(rows: Floats) -> Floats:
         modes = np.pad(
             np.ascontiguousarray(rows).view(complex), ((0, 0), (1, 0))
         )  # The mean stays at 0.
@@ -157,7 +158,7 @@ def _delayed(slope: Callable[[float, float], float], delay: float, dt: float) ->
 
     compiled = njit(slope)
 
-    def rates(u: Array, out: Array) -> None:
+    def rates(u: Floats, out: Floats) -> None:
         out[0] = compiled(u[0], u[-1])
         for i in range(1, LAGS + 1):
             out[i] = LAGS / delay * (u[i - 1] - u[i])

@@ -11,14 +11,13 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bench.timing import best_time, peak_memory, print_table
 from fnnfast import datasets
+from fnnfast._arrays import Floats
 from fnnfast.datasets import Trajectory
 from fnnfast.dynamics import Lyapunov, lyapunov
 
-Array = NDArray[np.float64]
 Row = dict[str, object]
 
 SAMPLES, NOISES = 10_000, (0.0, 0.05)
@@ -126,7 +125,7 @@ def _flows(options: argparse.Namespace) -> list[Row]:
     return rows
 
 
-def _noisy(x: Array, share: float) -> Array:
+def _noisy(x: Floats, share: float) -> Floats:
     return x + share * x.std() * np.random.default_rng(0).standard_normal(len(x))
 
 
@@ -139,6 +138,6 @@ def _covers(result: Lyapunov, truth: float) -> bool:
     return result.interval is not None and result.interval[0] <= truth <= result.interval[1]
 
 
-def _brief(x: Array) -> str:
+def _brief(x: Floats) -> str:
     interval = lyapunov(x).interval
     return "no value" if interval is None else "{:.2g} to {:.2g}".format(*interval)

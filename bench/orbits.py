@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 import pooch
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
-Advance = Callable[[Array], Array]  # moves each row by one sample
+from fnnfast._arrays import Floats
+
+Advance = Callable[[Floats], Floats]  # moves each row by one sample
 
 SAMPLES, TRANSIENT = 15_000, 2000
 APART = 1e-8
@@ -21,8 +21,8 @@ ZERO = 2e-4  # per sample. A sum of exponents that is truly zero can come out th
 class Orbit(NamedTuple):
     """15,000 states, and the leading exponents along them, per sample."""
 
-    states: Array
-    spectrum: Array
+    states: Floats
+    spectrum: Floats
 
     @property
     def kaplan_yorke(self) -> float:
@@ -41,7 +41,7 @@ def cached(compute: Callable[..., Orbit], *arguments: Any) -> Orbit:
     return memory.cache(_call, ignore=["compute"])(compute, code, arguments)
 
 
-def follow(advance: Advance, start: Array, count: int, scale: Array | float = 1.0) -> Orbit:
+def follow(advance: Advance, start: Floats, count: int, scale: Floats | float = 1.0) -> Orbit:
     """Follow an orbit and ``count`` twins, set at right angles after each sample.
 
     This is the method of Benettin et al. (1980).
@@ -58,14 +58,14 @@ def follow(advance: Advance, start: Array, count: int, scale: Array | float = 1.
     return Orbit(states, np.sort(growth)[::-1] / SAMPLES)
 
 
-def runge_kutta(rates: Callable[[Array, Array], None], dt: float, steps: int) -> Advance:
+def runge_kutta(rates: Callable[[Floats, Floats], None], dt: float, steps: int) -> Advance:
     """Compile ``steps`` steps of the classical method, for ``rates(state, out)``."""
     from numba import njit
 
     compiled, h = njit(rates), dt / steps
 
     @njit
-    def advance(rows: Array) -> Array:
+    def advance(rows: Floats) -> Floats:
         size = rows.shape[1]
         k, trial = np.zeros((4, size)), np.zeros(size)
         for u in rows:

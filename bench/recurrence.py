@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from bench.timing import best_time, print_table
 from fnnfast import datasets
+from fnnfast._arrays import Floats
 from fnnfast.dynamics import recurrence
 
 DIMENSION, DELAY = 3, 4
@@ -37,7 +38,7 @@ def run(options: argparse.Namespace) -> None:
     print_table(rows)
 
 
-def _compare(x: NDArray[np.float64], options: argparse.Namespace) -> list[dict[str, object]]:
+def _compare(x: Floats, options: argparse.Namespace) -> list[dict[str, object]]:
     ours = partial(recurrence, x, dimension=DIMENSION, delay=DELAY, theiler=0)
     result, rows = ours(rate=options.rate), []
     for given, value in {"radius": result.radius, "rate": options.rate}.items():

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from bench.timing import best_time, peak_memory, print_table
 from fnnfast import ETDEmbedding, FNNEmbedding, datasets, metrics
-from fnnfast.metrics.clouds import Array
+from fnnfast._arrays import Floats
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def _scores() -> list[str]:
 
 
 def _score_row(
-    name: str, truth: Array, embedding: Array, sizes: list[int], clock: Callable[..., float]
+    name: str, truth: Floats, embedding: Floats, sizes: list[int], clock: Callable[..., float]
 ) -> dict[str, object]:
     row: dict[str, object] = {"score": name}
     for n in sizes:
@@ -57,7 +57,7 @@ def _score_row(
     return row
 
 
-def _correlation_rows(points: Array, clock: Callable[..., float]) -> list[dict[str, object]]:
+def _correlation_rows(points: Floats, clock: Callable[..., float]) -> list[dict[str, object]]:
     ours = partial(metrics.correlation_dimension, points)
     sums = np.geomspace(0.0005, 0.04, 12)
     methods: dict[str, Callable[[], float | None]] = {
@@ -86,6 +86,6 @@ def _correlation_rows(points: Array, clock: Callable[..., float]) -> list[dict[s
     ]
 
 
-def _full_matrix_dimension(points: Array, sums: Array) -> float:
+def _full_matrix_dimension(points: Floats, sums: Floats) -> float:
     distances = cdist(points, points)[np.triu_indices(len(points), 1)]
     return np.polyfit(np.log(np.quantile(distances, sums)), np.log(sums), 1)[0]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 import fnnfast
-from bench.orbits import Array
+from fnnfast._arrays import Floats
 from fnnfast.series.scale import estimate_scale
 from fnnfast.series.windows import Taps
 
@@ -15,7 +15,7 @@ STRETCH, SMOOTHING = 0.4, 0.03  # in cycles
 POINTS, PAIRS = 12, 5000
 
 
-def shape(x: Array, z: Array, cycle: float, flat: bool = False) -> float:
+def shape(x: Floats, z: Floats, cycle: float, flat: bool = False) -> float:
     """Correlate distances in ``z`` with those between the smoothed signal's last 0.4 cycles.
 
     The last row of ``z`` describes the last sample. With ``flat``, the baseline is left out.

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from sklearn.base import clone
 
 import fnnfast
 from bench.fit import WINDOW, plain_mlp, plain_step
 from bench.timing import best_time, print_table
-from fnnfast.training import choose_device
+from fnnfast._arrays import Floats
+from fnnfast._devices import choose_device
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
     print_table([{"job": "one fit", "s": one, "in fits": 1.0}, *rows])
 
 
-def plain_step_time(x: NDArray[np.float64], batch_size: int, device: torch.device) -> float:
+def plain_step_time(x: Floats, batch_size: int, device: torch.device) -> float:
     batch = torch.tensor(x / x.std(), device=device).float().unfold(0, WINDOW, 1)[:batch_size]
     encoder, decoder = (half.to(device) for half in plain_mlp())
     adam = torch.optim.Adam([*encoder.parameters(), *decoder.parameters()])

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 import fnnfast
 from bench.peers import PEERS, loss_by, peers_for
 from bench.timing import print_table
-from fnnfast.cli.columns import read_recording
+from fnnfast.io.reading import Options, read_file
 from fnnfast.neighbors.arguments import CRITERIA, neighbor_count
 from fnnfast.series.recording import Recording
 from fnnfast.series.windows import Taps, Windows
@@ -97,7 +97,7 @@ def _compare(
 
 def _windows(args: argparse.Namespace) -> Tensor:
     values = (
-        read_recording(args.series, args.column).values
+        read_file(args.series, Options(args.column), several=False)
         if args.series
         else fnnfast.datasets.lorenz(20_000).observed
     )

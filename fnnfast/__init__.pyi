@@ -16,6 +16,7 @@ from .embeddings import MLPEmbedding as MLPEmbedding
 from .embeddings import TICAEmbedding as TICAEmbedding
 from .embeddings import load as load
 from .embeddings import sweep as sweep
+from .io import read as read
 from .losses import DeCov as DeCov
 from .losses import FNNBottleneck as FNNBottleneck
 from .losses import FNNLoss as FNNLoss
@@ -26,6 +27,9 @@ from .losses import fnn_loss as fnn_loss
 from .neighbors import backend_info as backend_info
 from .neighbors import prefix_distances as prefix_distances
 from .neighbors import prefix_neighbors as prefix_neighbors
+from .report import Report as Report
+from .report import analyze as analyze
+from .series import Recording as Recording
 from .series import estimate_delay as estimate_delay
 from .series import estimate_dimension as estimate_dimension
 from .series import intrinsic_dimension as intrinsic_dimension

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 from sklearn.base import clone
 
 import fnnfast
 from fnnfast import compat, datasets, dynamics, metrics, plots, series
+from fnnfast._arrays import Floats
 from fnnfast.neighbors import Library
 
 Call = Callable[[], object]
@@ -35,15 +35,20 @@ def library_cases(steps: int | None) -> dict[str, Case]:
 
 
 @cache
-def states(n: int) -> NDArray[np.float64]:
+def states(n: int) -> Floats:
     return datasets.lorenz(n).states
 
 
-def _series(n: int) -> NDArray[np.float64]:
+def saved_states(n: int) -> str:
+    np.savetxt("states.csv", states(n), fmt="%.6f", delimiter=",", header="x,y,z", comments="")
+    return "states.csv"
+
+
+def _series(n: int) -> Floats:
     return states(n)[:, 0]
 
 
-def _cloud(n: int) -> NDArray[np.float64]:
+def _cloud(n: int) -> Floats:
     return fnnfast.ETDEmbedding().fit_transform(np.r_[_series(n), _series(n)[:9]])
 
 
@@ -78,6 +83,8 @@ def _losses() -> dict[str, Case]:
         "estimate_delay": _calling(fnnfast.estimate_delay, _series),
         "estimate_dimension": _calling(fnnfast.estimate_dimension, _series),
         "intrinsic_dimension": _calling(fnnfast.intrinsic_dimension, _series),
+        "Recording": _calling(fnnfast.Recording, states),
+        "read": _calling(fnnfast.read, saved_states),
     }
 
 
@@ -113,6 +120,7 @@ def _estimators(steps: int | None) -> dict[str, Case]:
         "FNNEmbedding.score": _calling(lambda x: _briefly_fitted(models[0]).score(x), _series),
         "FNNEmbedding.save": _calling(lambda: _briefly_fitted(models[0]).save("saved"), size=0),
         "load": Case(0, loading),
+        "analyze": _calling(partial(fnnfast.analyze, steps=steps), _series),
         "sweep": _calling(partial(fnnfast.sweep, short, strengths=[0, 0.01], seeds=2), _series),
     }
 
@@ -168,7 +176,7 @@ def _datasets() -> dict[str, Case]:
     def oscillator(n: int) -> object:
         return datasets.integrate(lambda x, v: (v, -x), (1.0, 0.0), n, 0.1)
 
-    def markers(n: int) -> NDArray[np.float64]:
+    def markers(n: int) -> Floats:
         return np.random.default_rng(0).normal(size=(n, 3, 2))
 
     public = {name: getattr(datasets, name) for name in dir(datasets)}

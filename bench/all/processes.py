@@ -5,9 +5,7 @@ import sys
 import time
 from functools import partial
 
-import numpy as np
-
-from bench.all.cases import SAMPLES, Call, Case, states
+from bench.all.cases import SAMPLES, Call, Case, saved_states
 
 ONE_LOSS = "import fnnfast; fnnfast.fnn_loss(torch.randn(100, 10))"
 START_UPS = {
@@ -56,7 +54,7 @@ def start_up_rows(budget: float) -> list[dict[str, object]]:
 
 def _command(line: str, n: int) -> Call:
     if n:
-        np.savetxt("states.csv", states(n), fmt="%.6f", delimiter=",", header="x,y,z", comments="")
+        saved_states(n)
     return partial(_python, "-m", "fnnfast", *line.format(n=n).split())
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.base import clone
 
 from bench import flows, ladder
-from bench.orbits import Array
 from bench.paper.fits import Task
 from bench.shape import ShortETD, shape
 from fnnfast import FNNEmbedding, datasets
+from fnnfast._arrays import Floats
 from fnnfast.metrics import forecast_skill
 from fnnfast.series.scale import estimate_scale
 
@@ -26,8 +26,8 @@ HORIZON, NEIGHBORS, THEILER = 20, 11, 100  # The horizon is half a period of a f
 class Case(NamedTuple):
     """What is recorded of a system, its true states, and their Kaplan-Yorke dimension."""
 
-    observed: Array
-    states: Array
+    observed: Floats
+    states: Floats
     dimension: float
 
 
@@ -95,7 +95,7 @@ def task(name: str, case: Case, noise: float, seed: int, samples: int = TRAINING
     return Task(name, evaluate, (x[:samples], x[TRAINING:], case.states[TRAINING:]))
 
 
-def evaluate(estimator: Any, train: Array, test: Array, truth: Array) -> dict[str, Any]:
+def evaluate(estimator: Any, train: Floats, test: Floats, truth: Floats) -> dict[str, Any]:
     def scores(model: Any, prefix: str = "") -> dict[str, Any]:
         # From each window's last sample, so that no method sees further ahead than another.
         z = model.transform(test)
@@ -113,7 +113,7 @@ def evaluate(estimator: Any, train: Array, test: Array, truth: Array) -> dict[st
     return results
 
 
-def count_noise(estimator: Any, x: Array) -> dict[str, Any]:
+def count_noise(estimator: Any, x: Floats) -> dict[str, Any]:
     with warnings.catch_warnings(action="ignore"):
         return counts(clone(estimator).fit(x))
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import fnnfast
-from bench.orbits import Array
 from fnnfast import FNNEmbedding
+from fnnfast._arrays import Floats
 from fnnfast.neighbors import Library
 from fnnfast.series.recording import Recording
 from fnnfast.series.scale import estimate_scale
@@ -17,12 +17,12 @@ DEFAULT = "FNNEmbedding"
 DELAYS, NEIGHBORS = 10, 20  # of Levina and Bickel's estimate
 
 
-def kennel(x: Array) -> int:
+def kennel(x: Floats) -> int:
     """The delays that Kennel's test asks for at a threshold that tolerates noise, or 0."""
     return fnnfast.estimate_dimension(x, threshold=0.1, noise_test=False).dimension or 0
 
 
-def levina_bickel(x: Array) -> float:
+def levina_bickel(x: Floats) -> float:
     """Their maximum-likelihood estimate (2004), on delays over a cycle, with a Theiler window."""
     cycle = estimate_scale(x).cycle
     taps = Taps.even(DELAYS, max(1, round(cycle / DELAYS)))

@@ -4,21 +4,20 @@ from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import signal
 
 from fnnfast import datasets
+from fnnfast._arrays import Floats
 
-Array = NDArray[np.float64]
 Random = np.random.Generator
-Source = Callable[[int, Random], Array]
+Source = Callable[[int, Random], Floats]
 
 SETTLING = 2000  # samples that a filter runs before its output is used
 
 
-def _filtered(b: Array | list[float], a: Array | list[float], draw: str = "normal") -> Source:
-    def make(n: int, random: Random) -> Array:
-        draws: dict[str, Callable[[int], Array]] = {
+def _filtered(b: Floats | list[float], a: Floats | list[float], draw: str = "normal") -> Source:
+    def make(n: int, random: Random) -> Floats:
+        draws: dict[str, Callable[[int], Floats]] = {
             "normal": random.standard_normal,
             "exponential": random.standard_exponential,
             "student": lambda size: random.standard_t(3, size),
@@ -29,23 +28,23 @@ def _filtered(b: Array | list[float], a: Array | list[float], draw: str = "norma
     return make
 
 
-def _power_law(n: int, random: Random) -> Array:
+def _power_law(n: int, random: Random) -> Floats:
     spectrum = np.fft.rfft(random.standard_normal(4 * n))
     return np.fft.irfft(spectrum / np.sqrt(1 + np.arange(len(spectrum))))[:n]
 
 
 @cache
-def _lorenz() -> Array:
+def _lorenz() -> Floats:
     return datasets.lorenz(30_000).states
 
 
-def _shuffled_lorenz(column: int, n: int, random: Random) -> Array:
+def _shuffled_lorenz(column: int, n: int, random: Random) -> Floats:
     start = random.integers(len(_lorenz()) - n)
     spectrum = np.fft.rfft(_lorenz()[start : start + n, column])
     return np.fft.irfft(spectrum * np.exp(2j * np.pi * random.random(len(spectrum))), n)
 
 
-def _volatile(n: int, random: Random) -> Array:
+def _volatile(n: int, random: Random) -> Floats:
     return np.exp(0.15 * _filtered([1], [1, -0.97])(n, random)) * random.standard_normal(n)
 
 
@@ -79,7 +78,7 @@ DISTORTED: dict[str, Source] = {
 }
 
 
-def _sine(n: int, random: Random) -> Array:
+def _sine(n: int, random: Random) -> Floats:
     return np.sin(2 * np.pi * (np.arange(n) / random.uniform(8, 200) + random.random()))
 
 
@@ -96,5 +95,5 @@ TORI = _runs("torus", "two_torus", "three_torus", "langford")
 MAPS = _runs("henon", "ikeda", "logistic")
 
 
-def with_noise(x: Array, level: float, random: Random) -> Array:
+def with_noise(x: Floats, level: float, random: Random) -> Floats:
     return x + level * x.std() * random.standard_normal(len(x))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from fnnfast import FNNEmbedding, datasets, metrics
-from fnnfast.datasets.trajectory import Array, Trajectory
+from fnnfast._arrays import Floats
+from fnnfast.datasets.trajectory import Trajectory
 
 from .fits import Setup, Task
 from .models import WINDOW
@@ -43,7 +44,7 @@ def read_file(folder: Path, name: str, channel: int = 0, step: int = 1) -> Traje
     return Trajectory(states, states[:, channel].copy(), 1.0)
 
 
-def embed(estimator: Any, train: Array, test: Array, states: Array) -> tuple[Array, Array]:
+def embed(estimator: Any, train: Floats, test: Floats, states: Floats) -> tuple[Floats, Floats]:
     """Fit, embed the test series, and return its states and embedding row for row."""
     z = estimator.fit(train).transform(test)
     return states[paired_sample(estimator) :][: len(z)], z
@@ -54,7 +55,7 @@ def paired_sample(estimator: Any) -> int:
     return estimator.offset_ if isinstance(estimator, FNNEmbedding) else 0
 
 
-def summarize(estimator: Any, z: Array) -> dict[str, Any]:
+def summarize(estimator: Any, z: Floats) -> dict[str, Any]:
     """What the figures need of an embedding: its start, and its units' relative variances."""
     variances = z.var(axis=0)
     order = np.argsort(-variances)
@@ -65,7 +66,7 @@ def summarize(estimator: Any, z: Array) -> dict[str, Any]:
     }
 
 
-def score_embedding(estimator: Any, train: Array, test: Array, states: Array) -> dict[str, Any]:
+def score_embedding(estimator: Any, train: Floats, test: Floats, states: Floats) -> dict[str, Any]:
     truth, z = embed(estimator, train, test, states)
     scores = metrics.compare(truth, z)
     return (
@@ -80,11 +81,11 @@ def mean_quality(scores: Any) -> Any:
     return (scores["proc"] + scores["dtw"] + scores["nn"] + scores["dim"]) / 4
 
 
-def true_states(system: str, setup: Setup) -> Array:
+def true_states(system: str, setup: Setup) -> Floats:
     return attractor_task(system, setup).data[2]
 
 
-def aligned(system: str, setup: Setup, result: Any) -> Array:
+def aligned(system: str, setup: Setup, result: Any) -> Floats:
     """A saved embedding, turned onto the true attractor."""
     truth = true_states(system, setup)[result.offset :][: len(result.embedding)]
     return metrics.procrustes_align(truth, result.embedding)

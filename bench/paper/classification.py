@@ -12,7 +12,7 @@ from dtaidistance import dtw_ndim
 from sklearn.metrics import balanced_accuracy_score
 
 from fnnfast import datasets
-from fnnfast.datasets.trajectory import Array
+from fnnfast._arrays import Floats
 
 from .fits import Fit, Setup, Task
 from .models import replicates
@@ -27,7 +27,7 @@ PAPER = {
     "LSTM-FNN": {"Lorenz": 0.23, "Worms": 0.61, "StandWalkJump": 0.47},
 }
 
-Labelled = tuple[Array, Any]
+Labelled = tuple[Floats, Any]
 
 
 def plan(setup: Setup) -> list[Fit]:
@@ -57,7 +57,7 @@ def report(results: pd.DataFrame, setup: Setup) -> str:
 
 
 def classify(
-    estimator: Any, x_train: Array, y_train: Any, x_test: Array, y_test: Any
+    estimator: Any, x_train: Floats, y_train: Any, x_test: Floats, y_test: Any
 ) -> dict[str, Any]:
     train, test = list(x_train[..., None]), list(x_test[..., None])
     if estimator is not None:

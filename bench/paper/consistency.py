@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fnnfast import metrics
-from fnnfast.metrics.clouds import Array, as_clouds
+from fnnfast._arrays import Floats
+from fnnfast.metrics.clouds import as_clouds
 from fnnfast.metrics.homology import diagram_score, loop_diagram
 
 from .attractors import aligned, attractor_task
@@ -50,7 +51,7 @@ def report(results: pd.DataFrame, setup: Setup) -> str:
     )
 
 
-def _loops(embedding: Array) -> Array:
+def _loops(embedding: Floats) -> Floats:
     return loop_diagram(as_clouds(embedding, embedding).embedding)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from fnnfast import datasets, metrics
-from fnnfast.datasets.trajectory import Array
+from fnnfast._arrays import Floats
 
 from .attractors import embed
 from .fits import Fit, Setup, Task
@@ -41,7 +41,7 @@ def report(results: pd.DataFrame, setup: Setup) -> str:
 
 
 def forecast(
-    estimator: Any, noise: float, train: Array, test: Array, states: Array
+    estimator: Any, noise: float, train: Floats, test: Floats, states: Floats
 ) -> dict[str, Any]:
     skill = metrics.simplex_score(*embed(estimator, train, test, states), HORIZONS)
     return {"noise": noise, "horizon": HORIZONS, "simp": skill}

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from fnnfast import datasets, metrics
-from fnnfast.datasets.trajectory import Array
+from fnnfast._arrays import Floats
 
 from .attractors import summarize
 from .fits import Fit, Setup, Task
@@ -46,7 +46,7 @@ def report(results: pd.DataFrame, setup: Setup) -> str:
     return section("Recordings", note, table, save(figure, "recordings", setup))
 
 
-def explore(estimator: Any, train: Array, test: Array) -> dict[str, Any]:
+def explore(estimator: Any, train: Floats, test: Floats) -> dict[str, Any]:
     z = estimator.fit(train).transform(test)
     skill = metrics.forecast_skill(test[estimator.offset_ :], z, HORIZON, neighbors=11, theiler=100)
     return {"skill": skill, "series": test[:1000]} | summarize(estimator, z)

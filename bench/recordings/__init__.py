@@ -18,11 +18,12 @@ from bench.paper.output import draw_orbit, panels
 from bench.shape import ShortETD, shape
 from bench.timing import print_table
 from fnnfast import FNNEmbedding
+from fnnfast._arrays import Floats
 from fnnfast.metrics import forecast_skill
 from fnnfast.series.intrinsic import in_words
 from fnnfast.series.scale import estimate_scale
 
-from .sources import HALVES, Array, Source
+from .sources import HALVES, Source
 
 DEFAULT, ETD, WANDER = "FNNEmbedding", "ETD, 4 units", "with wander"
 TRAINING_SHARE, LEAST_TESTED_CYCLES, DRAWN_CYCLES, NEIGHBORS = 2 / 3, 3, 25, 11
@@ -53,14 +54,14 @@ def run(args: argparse.Namespace) -> None:
     _draw(results[results.seed == 0], args.out / f"{args.half}.png")
 
 
-def wandering(x: Array, cycle: int) -> Array:
+def wandering(x: Floats, cycle: int) -> Floats:
     """Add a baseline as large as the signal, which swings every 7 and every 19 cycles."""
     phase = 2 * np.pi * np.arange(len(x)) / cycle
     baseline = np.sin(phase / 7.3 + 1) + 0.7 * np.sin(phase / 19.1)
     return x + x.std() * baseline / baseline.std()
 
 
-def evaluate(estimator: Any, x: Array, clean: Array, cycle: int) -> dict[str, Any]:
+def evaluate(estimator: Any, x: Floats, clean: Floats, cycle: int) -> dict[str, Any]:
     """Fit to the start of ``x``, and score the rest of its embedding against ``clean``."""
     split = min(round(TRAINING_SHARE * len(x)), len(x) - LEAST_TESTED_CYCLES * cycle)
     with warnings.catch_warnings(action="ignore"):

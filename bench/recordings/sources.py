@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from fnnfast._arrays import Floats
+
 MOST_CYCLES = 600  # that are read from a long recording
 
 
@@ -19,28 +19,28 @@ class Source(NamedTuple):
     name: str
     file: str
     cycle: int
-    read: Callable[[Path], Array]
+    read: Callable[[Path], Floats]
     start: int = 0
 
-    def load(self, folder: Path) -> Array:
+    def load(self, folder: Path) -> Floats:
         return np.array(
             self.read(folder / self.file)[self.start :][: MOST_CYCLES * self.cycle], float
         )
 
 
-def _column(index: int, path: Path, skip: int = 0, delimiter: str | None = ",") -> Array:
+def _column(index: int, path: Path, skip: int = 0, delimiter: str | None = ",") -> Floats:
     return np.loadtxt(path, delimiter=delimiter, skiprows=skip, usecols=index)
 
 
-def _row(index: int, path: Path) -> Array:
+def _row(index: int, path: Path) -> Floats:
     return np.loadtxt(path, delimiter=",")[index]
 
 
-def _laser(path: Path) -> Array:
+def _laser(path: Path) -> Floats:
     return np.load(path).ravel()
 
 
-def _first_worm(path: Path) -> Array:
+def _first_worm(path: Path) -> Floats:
     return np.loadtxt(path, max_rows=1)[1:]
 
 

@@ -8,15 +8,16 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
 from tqdm import tqdm
 
-from fnnfast._files import atomic_path
+from fnnfast._notes import one_line
 from fnnfast.cli.inputs import read_input
-from fnnfast.cli.messages import USER_ERRORS, one_line, say, tell, write_line
-from fnnfast.cli.output import ANY_NAME, check_outputs, identity, write_csv
-from fnnfast.cli.report import SUMMARY_COLUMNS, examine, render, summarize
+from fnnfast.cli.messages import USER_ERRORS, say, tell, write_line
+from fnnfast.cli.output import ANY_NAME, check_outputs, identity
+from fnnfast.io.writing import write_csv
+from fnnfast.report import analyze
+from fnnfast.report.findings import summary_table
 from fnnfast.series.intrinsic import in_words
 
 MAX_NAME_BYTES = 200
@@ -39,8 +40,7 @@ def run(args: Namespace) -> int:
         rows.append(row)
         with tqdm.external_write_mode():
             _say_row(row)
-    table = pd.DataFrame(rows, columns=list(SUMMARY_COLUMNS)).astype(SUMMARY_COLUMNS)
-    write_csv(summary, table, "%.6g")
+    write_csv(summary, summary_table(rows), "%.6g")
     say("wrote", summary)
     return int(any("error" in row for row in rows))
 
@@ -64,20 +64,18 @@ def _page_paths(files: Sequence[Path], folder: Path) -> list[Path]:
 def _report(file: Path, page: Path, args: Namespace) -> dict[str, Any]:
     """Write one file's page, and return its row of the summary."""
     try:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            signals, x = read_input(file, args, several=True)
-            findings = examine(signals, x, args)
-        notes = [one_line(item.message) for item in caught if item.category is UserWarning]
-        notes = list(dict.fromkeys(notes))
-        with atomic_path(page) as draft:
-            draft.write_text(render(file, findings, notes), "utf-8", "replace")
+        with warnings.catch_warnings(action="ignore"):  # They are in its notes.
+            x = read_input(file, args)
+            report = analyze(
+                x, horizon=args.horizon, seed=args.seed or 0, steps=args.steps, device=args.device
+            )
+        report.save(page)
     except Exception as error:  # whatever is wrong with this file, the others still finish
         if args.traceback:
             raise
         message = one_line(error if isinstance(error, USER_ERRORS) else repr(error))
         return {"file": str(file), "error": message.removeprefix(f"{file}: ")}
-    return {"file": str(file), "page": page.name, **summarize(findings, notes)}
+    return report.cells() | {"page": page.name}
 
 
 def _say_row(row: dict[str, Any]) -> None:

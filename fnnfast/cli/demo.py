@@ -6,6 +6,7 @@ import fnnfast
 from fnnfast.cli.messages import say, say_scores
 from fnnfast.cli.models import build_model, say_window
 from fnnfast.cli.output import PICTURES, check_outputs
+from fnnfast.plots import figures
 from fnnfast.series.intrinsic import in_words
 
 TIME_STEP = 0.01
@@ -23,6 +24,5 @@ def run(args: Namespace) -> None:
     say("active units", f"{model.n_active_} of {len(model.variances_)}")
     say_scores(fnnfast.metrics.compare(truth, z))
 
-    from fnnfast.cli import figures
-
     figures.save(figures.demo(truth, z, TIME_STEP), args.output)
+    say("wrote", args.output)

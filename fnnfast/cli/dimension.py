@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import fnnfast
 from fnnfast.cli.inputs import read_input
-from fnnfast.cli.messages import say, say_intrinsic, write_line
+from fnnfast.cli.messages import lasting, say, say_intrinsic, write_line
 from fnnfast.cli.output import PICTURES, check_outputs
 from fnnfast.series.fields import MOST_PATTERNS
 from fnnfast.series.windows import MAX_WINDOW_VALUES
@@ -12,8 +12,8 @@ from fnnfast.series.windows import MAX_WINDOW_VALUES
 
 def run(args: Namespace) -> None:
     check_outputs({"--plot": (args.plot, PICTURES)}, inputs=[args.file])
-    signals, x = read_input(args.file, args, several=args.all_columns)
-    say("input", signals)
+    x = read_input(args.file, args, args.all_columns)
+    say("input", x)
     intrinsic = fnnfast.intrinsic_dimension(x)
     say("verdict", f"{intrinsic.classification.verdict}. {intrinsic.classification}")
     say_intrinsic(intrinsic)
@@ -26,13 +26,14 @@ def run(args: Namespace) -> None:
         threshold=args.threshold,
         theiler=args.theiler,
     )
-    say("delay", signals.lasting(estimate.delay))
+    say("delay", lasting(estimate.delay, x))
     if not intrinsic.reason:
         none = f"none has under {100 * args.threshold:g}% false neighbours; noise raises the share"
         say("dimension", estimate.dimension or none)
     for dimension, fraction in enumerate(estimate.false_fractions, start=1):
         write_line(f"{dimension:4}  {fraction:6.1%} false")
     if args.plot:
-        from fnnfast.cli import figures
+        from fnnfast.plots import figures
 
         figures.save(figures.estimates(fnnfast.estimate_delay(x), estimate, intrinsic), args.plot)
+        say("wrote", args.plot)

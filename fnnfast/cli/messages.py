@@ -5,8 +5,10 @@ import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from fnnfast._notes import one_line
+
 if TYPE_CHECKING:
-    from fnnfast.series import IntrinsicDimension
+    from fnnfast.series import IntrinsicDimension, Recording
 
 USER_ERRORS = (ValueError, OSError, RuntimeError, MemoryError)
 SCORE_NAMES = {
@@ -32,6 +34,10 @@ def say(name: str, value: object) -> None:
     write_line(f"{name + ':':<16}{value}")
 
 
+def lasting(samples: int, x: "Recording") -> str:
+    return f"{samples} samples" + f" ({samples * x.dt:.6g} {x.unit})" * (x.unit != "sample")
+
+
 def say_scores(scores: Mapping[str, float]) -> None:
     say("scores", "1 is perfect")
     for key, score in scores.items():
@@ -51,12 +57,6 @@ def say_intrinsic(estimate: "IntrinsicDimension") -> None:
 def tell(kind: str, message: object) -> None:
     """Give a warning or an error."""
     print(_printable(f"fnnfast: {kind}: {one_line(message)}", "utf-8"), file=sys.stderr)
-
-
-def one_line(message: object) -> str:
-    if isinstance(message, OSError) and message.filename:
-        message = f"{message.filename}: {message.strerror}"
-    return " ".join(str(message).split()) or type(message).__name__
 
 
 def _printable(line: str, encoding: str | None) -> str:

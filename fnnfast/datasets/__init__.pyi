@@ -24,7 +24,7 @@ from .pendulum import markers_to_angles as markers_to_angles
 from .preprocessing import detrend as detrend
 from .preprocessing import smooth as smooth
 from .recordings import RECORDINGS as RECORDINGS
-from .recordings import Recording as Recording
+from .recordings import Measurement as Measurement
 from .recordings import fetch_recording as fetch_recording
 from .solvers import integrate as integrate
 from .tori import langford as langford

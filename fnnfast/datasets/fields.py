@@ -6,9 +6,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from fnnfast._arrays import Floats
+
 from .._checks import check_count
 from .solvers import MAX_SAMPLES, check_sampling
-from .trajectory import Array, Seed, Trajectory
+from .trajectory import Seed, Trajectory
 
 Modes = NDArray[np.complex128]
 
@@ -49,7 +51,7 @@ def kuramoto_sivashinsky(
     for row in history:
         row[:], modes = modes, advance(modes)
     waves = 2 * np.exp(2j * np.pi * np.outer(np.arange(count), np.arange(sites) / sites))
-    field: Array = history.real @ waves.real - history.imag @ waves.imag
+    field: Floats = history.real @ waves.real - history.imag @ waves.imag
     return Trajectory(field, field[:, 0].copy(), dt)
 
 

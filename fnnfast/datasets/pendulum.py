@@ -6,8 +6,10 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fnnfast._arrays import Floats
+
 from .solvers import Run, check_sampling, integrate
-from .trajectory import Array, Trajectory
+from .trajectory import Trajectory
 
 
 def double_pendulum(
@@ -84,6 +86,6 @@ def markers_to_angles(markers: ArrayLike, dt: float, *, down: ArrayLike = (0, -1
     return _swing(angles, np.gradient(angles, dt, axis=0), dt)
 
 
-def _swing(angles: Array, velocities: Array, dt: float) -> Trajectory:
+def _swing(angles: Floats, velocities: Floats, dt: float) -> Trajectory:
     wrapped = angles - 2 * np.pi * np.round(angles / (2 * np.pi))
     return Trajectory(np.hstack([wrapped, velocities]), velocities[:, 0].copy(), dt)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 from fnnfast.series.recording import Recording
-
-from .trajectory import Array
+from fnnfast.series.windows import trailing_means
 
 
 def smooth(x: Any, window: int = 15, order: int = 3, *, keep_every: int = 1) -> Any:
@@ -30,7 +30,7 @@ def smooth(x: Any, window: int = 15, order: int = 3, *, keep_every: int = 1) -> 
     """
     from scipy.signal import savgol_filter
 
-    def smooth_channel(values: Array) -> Array:
+    def smooth_channel(values: Floats) -> Floats:
         smoothed = np.full(len(values), np.nan)
         edges = np.flatnonzero(np.diff(np.isnan(values), prepend=True, append=True))
         for begin, end in edges.reshape(-1, 2):
@@ -56,18 +56,17 @@ def detrend(x: Any, window: int) -> Any:
     ndarray
         With the shape and the gaps of ``x``.
     """
-    from scipy.ndimage import uniform_filter1d
 
-    def detrend_channel(values: Array) -> Array:
-        present = ~np.isnan(values)
-        sums = uniform_filter1d(np.where(present, values, 0), window)
-        shares = uniform_filter1d(present.astype(np.float64), window)
-        return values - sums / np.where(present, shares, 1)
+    def detrend_channel(values: Floats) -> Floats:
+        mirrored = np.concatenate(
+            [values[: window // 2][::-1], values, values[: -1 - (window - 1) // 2 : -1]]
+        )
+        return values - trailing_means(mirrored, window)[window - 1 :]
 
     return _each_channel(detrend_channel, x, window)
 
 
-def _each_channel(function: Callable[[Array], Array], x: Any, window: int) -> Any:
+def _each_channel(function: Callable[[Floats], Floats], x: Any, window: int) -> Any:
     recording = Recording.of(x)
     if check_count(window, "window") > (longest := recording.lengths.max()):
         raise ValueError(f"window is {window} samples, but x has only {longest}")

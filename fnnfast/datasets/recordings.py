@@ -70,7 +70,7 @@ RECORDINGS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Recording(Trajectory):
+class Measurement(Trajectory):
     """A measured :class:`Trajectory`: ``states`` holds every channel, and ``dt`` is 1 sample.
 
     Attributes
@@ -88,7 +88,7 @@ def fetch_recording(
     folder: str | os.PathLike[str] | None = None,
     cache: str | os.PathLike[str] | None = None,
     base_url: str = BASE_URL,
-) -> Recording:
+) -> Measurement:
     """Load one of the paper's recordings, downloading it on first use.
 
     A download that fails is tried up to three times more. The checksum is verified on every call.
@@ -108,7 +108,7 @@ def fetch_recording(
 
     Returns
     -------
-    Recording
+    Measurement
     """
     import pooch
 
@@ -132,4 +132,4 @@ def fetch_recording(
     table = np.loadtxt(path, delimiter=",", ndmin=2)
     # The author's multichannel files have one row per channel.
     states = np.ascontiguousarray(table.T if len(table) < table.shape[1] else table)
-    return Recording(states, states[:, source.channel].copy(), 1.0, source.credit)
+    return Measurement(states, states[:, source.channel].copy(), 1.0, source.credit)

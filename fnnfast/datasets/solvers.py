@@ -8,8 +8,10 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fnnfast._arrays import Floats
+
 from .._checks import check_count, check_number
-from .trajectory import Array, Seed, Trajectory
+from .trajectory import Seed, Trajectory
 
 MAX_SAMPLES = 100_000_000
 START_SPREAD = 0.1
@@ -132,7 +134,7 @@ def iterate(
 
 
 def integrate_delayed(
-    feedback: Callable[[Array], Array],
+    feedback: Callable[[Floats], Floats],
     decay: float,
     delay: float,
     n: int,
@@ -182,7 +184,7 @@ def _begin(
     rng: np.random.Generator,
     start: ArrayLike | None,
     transient: float | None,
-) -> tuple[Array, float]:
+) -> tuple[Floats, float]:
     if transient is None:
         transient = settle if start is None else 0.0
     check_number(transient, "transient")
@@ -194,7 +196,7 @@ def _begin(
     return state, transient
 
 
-def _orbit(advance: Equations, start: Array, n: int, skip: int) -> Array:
+def _orbit(advance: Equations, start: Floats, n: int, skip: int) -> Floats:
     states = np.empty((n, len(start)))
     state = start.tolist()
     for row in range(-skip, n):
@@ -203,7 +205,7 @@ def _orbit(advance: Equations, start: Array, n: int, skip: int) -> Array:
     return states
 
 
-def _observe_first(states: Array, dt: float) -> Trajectory:
+def _observe_first(states: Floats, dt: float) -> Trajectory:
     if not np.isfinite(states).all():
         raise _diverged()
     return Trajectory(states, states[:, 0].copy(), dt)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from fnnfast._arrays import Floats
+
 Seed = int | np.random.SeedSequence | None
 
 
@@ -25,12 +25,12 @@ class Trajectory:
         Time between rows.
     """
 
-    states: Array
-    observed: Array
+    states: Floats
+    observed: Floats
     dt: float
 
     @property
-    def times(self) -> Array:
+    def times(self) -> Floats:
         """Time of each row, from 0."""
         return self.dt * np.arange(len(self.observed), dtype=np.float64)
 

@@ -2,8 +2,8 @@ from .causality import CrossMap as CrossMap
 from .causality import cross_map as cross_map
 from .cross_matrix import CrossMapMatrix as CrossMapMatrix
 from .cross_matrix import cross_map_matrix as cross_map_matrix
-from .delays import DimensionChoice as DimensionChoice
-from .delays import choose_dimension as choose_dimension
+from .dimensions import DimensionChoice as DimensionChoice
+from .dimensions import choose_dimension as choose_dimension
 from .exponents import Divergence as Divergence
 from .exponents import Lyapunov as Lyapunov
 from .exponents import divergence as divergence

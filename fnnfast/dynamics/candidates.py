@@ -14,10 +14,10 @@ from torch import Tensor
 from torch.linalg import cholesky_ex, solve_triangular
 from torch.nn.functional import pad
 
+from fnnfast._arrays import Indices
 from fnnfast.dynamics import local
-from fnnfast.dynamics.regression import smap_weights
+from fnnfast.dynamics.regression import fit_locally
 from fnnfast.neighbors import Library
-from fnnfast.series.recording import Indices
 
 LINEAR, SIMPLEX, SMAP = "linear", "simplex", "S-map"
 NEIGHBORS = 32
@@ -109,3 +109,16 @@ class Local:
 
     def predict(self, steps: Indices, outcomes: Tensor) -> Tensor:
         return local.blend(outcomes[:: self._every].float(), self._index, self._weights).double()
+
+
+def smap_weights(
+    offsets: Tensor, squared: Tensor, settings: Sequence[tuple[float, float]]
+) -> Tensor:
+    """Return the weights on each neighbour's outcome, (settings, queries, k), of S-map fits."""
+    theta, ridge = offsets.new_tensor(settings).T[..., None, None]
+    distance = squared.sqrt()
+    mean = distance.nan_to_num(posinf=torch.nan).nanmean(-1, True).clamp(min=1e-12)
+    weights = (-2 * theta * distance / mean).softmax(-1)
+    # A share of the mean square offset, so that a tight cluster is not extrapolated far.
+    ridge = ridge * (weights * offsets.square().mean(-1)).sum(-1, True) + 1e-14
+    return fit_locally(offsets, weights[..., None].mul, ridge)

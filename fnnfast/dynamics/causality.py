@@ -1,26 +1,24 @@
 """What drives what: convergent cross mapping between two series."""
 
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+import fnnfast
+from fnnfast._arrays import Floats, Indices
 from fnnfast._checks import check_count
-from fnnfast.dynamics import delays
-from fnnfast.dynamics.reconstruction import given_states
-from fnnfast.dynamics.scoring import MAX_SCORED, Rows, as_rows, sample, select, simplex_correlation
+from fnnfast.dynamics.dimensions import observed, predictive_states, standard
+from fnnfast.dynamics.scoring import Rows, as_rows, sample, select, simplex_correlation
 from fnnfast.dynamics.significance import link_test
-from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
-from fnnfast.series.windows import Windows
+from fnnfast.embeddings.states import States
+from fnnfast.series.checks import check_together
+from fnnfast.series.noise.verdict import SIGNIFICANT
+from fnnfast.series.recording import TRIAL_SPACING, Recording
+from fnnfast.series.sampling import FEW, MOST
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-LEVEL = 0.05
 CLOSE = 0.05  # skills that differ by less show no direction
 CURVE_POINTS = 8
-CURVE_QUERIES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +52,10 @@ class CrossMap:
     reverse_skill: float
     p_value: float
     anomaly_skill: float
-    null: NDArray[np.float64] = field(repr=False)
+    null: Floats = field(repr=False)
     period: float | None
     library_sizes: Indices = field(repr=False)
-    curve: NDArray[np.float64] = field(repr=False)
+    curve: Floats = field(repr=False)
     dimension: int
     delay: int | None
     horizon: int
@@ -68,7 +66,7 @@ class CrossMap:
     def __str__(self) -> str:
         link = f"{self.cause} drives {self.effect}"
         score = f"ρ = {self.skill:.2f}, p = {self.p_value:.2g}"
-        if self.p_value > LEVEL or not self.skill > 0:
+        if self.p_value > SIGNIFICANT or not self.skill > 0:
             season = f" beyond a shared cycle of {self.period:.4g} samples" if self.period else ""
             return f"Cross mapping gives no evidence that {link}{season} ({score})."
         reverse = f"{self.reverse_skill:.2f}"
@@ -84,11 +82,9 @@ class CrossMap:
             )
         return f"Cross mapping suggests that {link} ({score}; the reverse scores {reverse})."
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Any = None) -> Any:
         """Draw ρ against the library's size, with the reverse skill and the surrogates' level."""
-        from fnnfast.dynamics import forecast_plots
-
-        return forecast_plots.convergence(self, ax)
+        return fnnfast.plots.causes.convergence(self, ax)
 
 
 def cross_map(
@@ -113,7 +109,7 @@ def cross_map(
 
     Parameters
     ----------
-    cause, effect : array_like of shape (samples,) or (samples, channels), or lists of trials
+    cause, effect : Recording or array_like
         Sampled at the same times.
     dimension, delay, theiler : int, optional
         Those of the effect's states, as in :func:`simplex`.
@@ -127,8 +123,7 @@ def cross_map(
 
     Examples
     --------
-    >>> from fnnfast.datasets import logistic
-    >>> x, y = logistic(500).observed, [0.3]
+    >>> x, y = fnnfast.datasets.logistic(500).observed, [0.3]
     >>> for value in x[:-1]:
     ...     y.append(y[-1] * (3.7 - 3.7 * y[-1] - 0.2 * value))
     >>> cross_map(cause=x, effect=y).p_value
@@ -137,64 +132,43 @@ def cross_map(
     horizon = check_count(horizon, "horizon", minimum=-TRIAL_SPACING)
     n_surrogates = check_count(n_surrogates, "n_surrogates", minimum=19, maximum=9999)
     causes, effects = Recording.of(cause, "cause"), Recording.of(effect, "effect")
-    if not np.array_equal(causes.bounds, effects.bounds):
-        raise ValueError(
-            "cause and effect must be sampled at the same times, but their lengths are "
-            f"{causes.lengths.tolist()} and {effects.lengths.tolist()}"
-        )
-    causes, effects = causes.standardized(), effects.standardized()
-    if embedding is None:
-        windows, radius = _delay_states(effects, dimension, delay, theiler)
-    elif dimension is None and delay is None:
-        windows, radius = (
-            given_states(effect, embedding),
-            delays.time_scales(effects, 1, theiler)[1],
-        )
-    else:
-        raise ValueError("give either an embedding, or a dimension and a delay")
-    rows, ends = _pair(windows, radius, causes, horizon)
-    skill = _skill(rows, sample(rows, MAX_SCORED), radius)
+    check_together(causes, effects, "cause and effect")
+    states = predictive_states(effects, embedding, dimension, delay, theiler)
+    states, rows = _pair(
+        states if embedding is None else states.rescaled(centred=True)[0], causes, horizon
+    )
+    skill = _skill(rows, sample(rows, MOST), states.theiler)
     if np.isnan(skill):
         raise ValueError("cause is constant, or nearly so, where effect has states")
-    others, other_radius = _delay_states(causes, dimension, delay, theiler)
-    reverse = _pair(others, other_radius, effects, horizon)[0]
+    others, reverse = _pair(
+        predictive_states(causes, None, dimension, delay, theiler), effects, horizon
+    )
 
     rng = np.random.default_rng(random_state)
-    sizes, curve = _convergence(rows, radius, rng)
-    latest = np.nan_to_num(effects.samples[ends])
-    test = link_test(rows, radius, latest, n_surrogates, rng)
+    sizes, curve = _convergence(rows, states.theiler, rng)
+    test = link_test(
+        states, rows[2].numpy(), standard(effects).samples[states.ends], n_surrogates, rng
+    )
     return CrossMap(
         skill=skill,
-        reverse_skill=_skill(reverse, sample(reverse, MAX_SCORED), other_radius),
+        reverse_skill=_skill(reverse, sample(reverse, MOST), others.theiler),
         **test._asdict(),
-        library_sizes=np.append(sizes, len(ends)),
+        library_sizes=np.append(sizes, len(states)),
         curve=np.append(curve, skill),
-        dimension=len(windows.taps if embedding is None else windows.offsets),
-        delay=windows.taps.lag if embedding is None else None,
+        dimension=states.dimension,
+        delay=states.delay,
         horizon=horizon,
-        theiler=radius,
-        cause=_name(cause, causes, "the cause"),
-        effect=_name(effect, effects, "the effect"),
+        theiler=states.theiler,
+        cause=_name(causes, "the cause"),
+        effect=_name(effects, "the effect"),
     )
 
 
-def _delay_states(
-    recording: Recording, dimension: int | None, delay: int | None, theiler: int | None
-) -> tuple[Windows, int]:
-    dimension, delay, theiler = delays.settings(recording, dimension, delay, theiler)
-    return delays.delay_windows(recording, dimension, delay), theiler
-
-
-def _pair(windows: Windows, theiler: int, causes: Recording, horizon: int) -> tuple[Rows, Indices]:
-    """Set each state beside the cause ``horizon`` samples later, and give the states' positions."""
-    columns = check_count(len(windows.offsets), "embedding's width", maximum=delays.MAX_COLUMNS)
-    needed = delays.states_needed(columns + 1, theiler, causes)
-    blamed = causes.label if windows.recording.complete.all() else windows.recording.label
-    windows, targets = delays.observed(windows, replace(causes, label=blamed), horizon, needed)
-    states = windows.rows()
-    states -= states[0].copy()
-    states /= np.abs(states).max() or 1  # an embedding's units may not fit float32
-    return as_rows(states, windows.times, targets), windows.ends
+def _pair(states: States, causes: Recording, horizon: int) -> tuple[States, Rows]:
+    """Set each state beside the cause ``horizon`` samples later."""
+    targets = standard(causes).pick(causes.varying)
+    states = observed(states, horizon, targets)
+    return states, as_rows(states, targets.samples[states.ends + horizon])
 
 
 def _skill(library: Rows, queries: Rows | None, theiler: int) -> float:
@@ -206,7 +180,7 @@ def _convergence(rows: Rows, theiler: int, rng: np.random.Generator) -> tuple[In
     full, columns = rows[0].shape
     spaced = np.geomspace(min(2 * (columns + 1), full - 1), full, CURVE_POINTS)[:-1]
     sizes = np.unique(spaced.round().astype(np.int64).clip(max=full - 1))
-    queries, curve = sample(rows, CURVE_QUERIES) or rows, []
+    queries, curve = sample(rows, 2 * FEW) or rows, []
     for size in sizes:
         draws = int(np.clip(2000 // size, 2, 20))  # small libraries differ most from each other
         drawn = (np.sort(rng.choice(full, size, replace=False)) for _ in range(draws))
@@ -215,8 +189,5 @@ def _convergence(rows: Rows, theiler: int, rng: np.random.Generator) -> tuple[In
     return sizes, curve
 
 
-def _name(series: Any, recording: Recording, default: str) -> str:
-    name = getattr(
-        series[0] if recording.is_list and isinstance(series, list) else series, "name", None
-    )
-    return " and ".join(recording.names or [name if isinstance(name, str) else default])
+def _name(recording: Recording, default: str) -> str:
+    return " and ".join(recording.labels) if isinstance(recording.labels[0], str) else default

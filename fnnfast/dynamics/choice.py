@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-Floats = NDArray[np.float64]
+from fnnfast._arrays import Floats
 
 LEADERS = 4
 MIN_BLOCKS, MAX_BLOCKS = 3, 12

@@ -5,19 +5,19 @@ from functools import reduce
 
 import numpy as np
 
+from fnnfast._arrays import Indices
 from fnnfast.dynamics.replay import Model, Outcome, Replay
-from fnnfast.series.recording import Indices, Recording
-from fnnfast.series.windows import Taps, Windows, spread_rows
+from fnnfast.embeddings.states import States, principal_states
+from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import FEWEST, MOST, SOME, spread_rows
+from fnnfast.series.windows import Taps, TooShort, fitting_size
 
 MIN_SAMPLES = 25  # and three more for each step
-MIN_SCORED = 8
-MAX_ORIGINS = 30_000
 STEPS_AT_ONCE = 64
 LAGS = (1, 4, 16, 64, 256, 1024)
 SAMPLES_PER_LAG = 100
-MAX_TAPS = 32
+MAX_TAPS = 32  # Two channels have room for as many, and local models for half as many columns.
 MAX_COMPONENTS = 8  # of several channels, in their joint state
-MAX_LINEAR_COLUMNS, MAX_LOCAL_COLUMNS = 64, 16
 DIMENSIONS = (1, 2, 3, 5, 8, 14)
 
 
@@ -28,9 +28,10 @@ class Contest:
     The user's ``states``, if any, replace those of simplex and the S-map.
     """
 
-    def __init__(self, recording: Recording, last: int, reach: int, states: Windows | None) -> None:
+    def __init__(self, recording: Recording, last: int, reach: int, states: States | None) -> None:
         self._recording, self._has_states = recording, states is not None
-        joint, whole = _components(recording), int(recording.complete.sum())
+        joint = principal_states(States(recording, 0), 0, count=MAX_COMPONENTS).recording
+        whole = int(recording.complete.sum())
         lags = [lag for lag in LAGS if lag == 1 or lag * SAMPLES_PER_LAG <= whole]
         windows = [_windows(joint, last, lag) for lag in lags]
         self._layouts = [each.taps for each in windows]
@@ -38,71 +39,57 @@ class Contest:
         needed = windows if states is None else [*windows, states]
         ends = reduce(lambda a, b: a[np.isin(a, b)], (each.ends for each in needed))
         ends = ends[ends < last]
-        if len(ends) < 2 * MIN_SCORED:
-            raise ValueError(too_little(recording, reach))
-        self._density = min(1, MAX_ORIGINS / len(ends))
-        origins = np.append(ends[spread_rows(len(ends), MAX_ORIGINS)], last)
+        if len(ends) < 2 * FEWEST:
+            raise too_little(recording, reach)
+        self._density = min(1, MOST / len(ends))
+        origins = np.append(ends[spread_rows(len(ends), MOST)], last)
         self._replay = Replay(recording, origins, reach)
         self._shared = [model for each in windows for model in self._models(each)]
         if states is not None:
-            rows = self._replay.rows(states)
-            rows -= rows[0].clone()
-            self._shared.append(self._replay.local(rows / rows.abs().max(), [rows.shape[1]], 1))
+            rows = self._replay.rows(states.rescaled(centred=True)[0])
+            self._shared.append(self._replay.local(rows, [states.columns], 1))
 
     def run(self, column: int, steps: Indices) -> Iterator[tuple[slice, Outcome]]:
         """Forecast one channel, some steps at a time."""
         channel = self._recording.with_samples(self._recording.samples[:, column])
         unbroken = sum(back == i for i, back in enumerate(self._layouts[0].backs[::-1]))
-        rows = self._replay.rows(Windows(channel, Taps.even(unbroken)))
+        rows = self._replay.rows(States(channel, 0, Taps.even(unbroken)))
         models = [self._replay.autoregression(rows), *self._shared]
         if self._recording.channels > 1:
-            models += [m for taps in self._layouts for m in self._models(Windows(channel, taps))]
+            models += [m for taps in self._layouts for m in self._models(States(channel, 0, taps))]
         for start in range(0, len(steps), STEPS_AT_ONCE):
             part = slice(start, start + STEPS_AT_ONCE)
             yield part, self._replay.run(models, channel, steps[part])
 
-    def _models(self, windows: Windows) -> Iterator[list[Model]]:
+    def _models(self, windows: States) -> Iterator[list[Model]]:
         rows = self._replay.rows(windows)
         yield self._replay.regression(rows)
         if not self._has_states:
             widths = [dimension * windows.recording.channels for dimension in DIMENSIONS]
-            widths = [width for width in widths if width <= min(rows.shape[1], MAX_LOCAL_COLUMNS)]
+            widths = [width for width in widths if width <= min(rows.shape[1], MAX_TAPS // 2)]
             # Windows a fraction of a tap apart are alike, and would crowd out other neighbours.
             yield self._replay.local(
                 rows, widths, max(1, int(windows.taps.lag * self._density / 4))
             )
 
 
-def too_little(recording: Recording, reach: int) -> str:
-    needed, longest = MIN_SAMPLES + 3 * reach, recording.lengths.max()
-    subject = "its longest trial" if recording.is_list else "it"
-    fault = f"is too short: {subject} has {longest} samples"
-    return (
-        f"x {fault if longest < needed else 'has too many gaps'}, and a forecast {reach} past "
-        f"the last whole sample needs {needed} in a row"
-    )
+def too_little(recording: Recording, reach: int) -> TooShort:
+    return TooShort.of(recording, MIN_SAMPLES + 3 * reach)
 
 
-def _components(recording: Recording) -> Recording:
-    """Return the leading principal components of the channels."""
-    whole = recording.samples[recording.complete]
-    axes = np.linalg.eigh(whole.T @ whole)[1][:, ::-1]
-    return recording.with_samples(recording.samples @ axes[:, :MAX_COMPONENTS])
-
-
-def _windows(recording: Recording, last: int, lag: int) -> Windows:
+def _windows(recording: Recording, last: int, lag: int) -> States:
     """Return the latest sample and means of ``lag`` before it, as far as leaves enough windows.
 
     Taps that the end of the series lacks are left out, so that the model can be used there.
     """
-    count = min(MAX_TAPS, MAX_LINEAR_COLUMNS // recording.channels, len(recording) // (7 * lag))
+    count = min(MAX_TAPS, 2 * MAX_TAPS // recording.channels, len(recording) // (7 * lag))
     count = min(count, 1 + (last - recording.bounds[-2]) // lag)
     before = recording.later(np.array([last]), -1 - np.arange((count - 1) * lag))
     filled = ~np.isnan(before[:, 0].reshape(-1, lag)).all(axis=1)
     backs = (1 + lag * np.flatnonzero(filled)).tolist()
-    whole = int(recording.complete.sum())
-    while True:
-        windows = Windows(recording, Taps((*backs[::-1], 0), (*[lag] * len(backs), 1), lag))
-        if not backs or len(windows) >= min(whole * 2 // 3, 5000):
-            return windows
-        backs = backs[: len(backs) * 3 // 4]
+
+    def layout(count: float) -> Taps:
+        return Taps((*backs[: int(count)][::-1], 0), (*[lag] * int(count), 1), lag)
+
+    wanted = min(recording.complete.sum() * 2 // 3, SOME)  # Short trials have few to spare.
+    return States(recording, 0, layout(fitting_size(recording, layout, len(backs), 0.9, wanted)))

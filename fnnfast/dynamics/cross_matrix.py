@@ -1,22 +1,23 @@
 """Cross mapping between every pair of channels."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
+import fnnfast
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
-from fnnfast.dynamics import delays
-from fnnfast.dynamics.scoring import MAX_SCORED, sample, simplex_correlation
-from fnnfast.series.recording import TRIAL_SPACING, Names, Recording
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
+from fnnfast._devices import choose_device
+from fnnfast.dynamics.dimensions import observed, predictive_settings
+from fnnfast.dynamics.scoring import sample, simplex_correlation
+from fnnfast.embeddings.states import MIN_STATES, States
+from fnnfast.series.glitches import cleaned
+from fnnfast.series.recording import TRIAL_SPACING, Recording
+from fnnfast.series.sampling import MOST
+from fnnfast.series.windows import TooShort
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +36,8 @@ class CrossMapMatrix:
         The settings of each channel as an effect; None if it has no states.
     """
 
-    skill: NDArray[np.float64]
-    names: Names
+    skill: Floats
+    names: tuple[str, ...]
     dimensions: tuple[int | None, ...] = field(repr=False)
     delays: tuple[int | None, ...] = field(repr=False)
     theilers: tuple[int | None, ...] = field(repr=False)
@@ -50,18 +51,16 @@ class CrossMapMatrix:
             "untested against chance or a shared season."
         )
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Any:
         """Return the skills, with causes down the rows and effects across."""
         import pandas as pd
 
         index, columns = (pd.Index(self.names, name=role) for role in ("cause", "effect"))
         return pd.DataFrame(self.skill, index, columns)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Any = None) -> Any:
         """Draw the skills as a heat map, without the diagonal."""
-        from fnnfast.dynamics import forecast_plots
-
-        return forecast_plots.matrix(self, ax)
+        return fnnfast.plots.causes.matrix(self, ax)
 
 
 def cross_map_matrix(
@@ -79,7 +78,7 @@ def cross_map_matrix(
 
     Parameters
     ----------
-    table : array_like of shape (samples, channels), or a list of such trials
+    table : Recording or array_like of shape (samples, channels)
     dimension : int, or one for each channel, optional
     delay, horizon, theiler : int, optional
         As in :func:`cross_map`. Those left None are chosen for each channel.
@@ -88,11 +87,10 @@ def cross_map_matrix(
 
     Examples
     --------
-    >>> from fnnfast.datasets import lorenz
-    >>> cross_map_matrix(lorenz(2000).states).skill.shape
+    >>> cross_map_matrix(fnnfast.datasets.lorenz(2000).states).skill.shape
     (3, 3)
     """
-    recording = Recording.of(table, "table")
+    recording = cleaned(Recording.of(table, "table"))
     count = recording.channels
     if count < 2:
         raise ValueError("table needs at least two channels, one in each column")
@@ -100,66 +98,45 @@ def cross_map_matrix(
     if len(wanted) != count:
         raise ValueError(f"dimension has {len(wanted)} entries, but table has {count} channels")
     horizon = check_count(horizon, "horizon", minimum=-TRIAL_SPACING)
-    device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-
-    varying = np.flatnonzero(np.fmin.reduce(recording.samples) < np.fmax.reduce(recording.samples))
+    varying = recording.varying
     if len(varying) < 2:
         raise ValueError("table needs at least two channels that vary")
-    standard = recording.with_samples(recording.samples[:, varying]).standardized()
+    standard = recording.pick(varying).standardized()
     later = standard.later(np.arange(len(standard)), horizon)
-    causes = torch.from_numpy(later).to(device, torch.float32)
-    columns = np.ascontiguousarray(standard.samples.T)
+    causes = torch.from_numpy(later).to(choose_device(device), torch.float32)
+    columns = standard.samples.T.astype(np.float32, order="C")
     skill, shortage = np.full((count, count), np.nan), None
     used: list[tuple[int | None, ...]] = [(None, None, None)] * count
 
-    # Channels with the same settings and gaps have the same windows, which are then found once.
-    groups = defaultdict(list)
+    found: dict[Any, Any] = {}  # Channels with the same settings and gaps have the same windows.
     for slot, column in enumerate(varying):
+        effect = standard.pick([slot])
         try:
-            effect = standard.with_samples(columns[slot])
-            chosen = delays.settings(effect, wanted[column], delay, theiler)
-            groups[chosen, np.isnan(columns[slot]).tobytes()].append(slot)
-        except delays.TooFewStates as error:
-            shortage = error
-    for (chosen, _), slots in groups.items():
-        try:
-            rho = _skills(standard, columns[slots], causes, horizon, *chosen)
-        except delays.TooFewStates as error:
+            settings = predictive_settings(effect, wanted[column], delay, theiler)
+            if (key := (settings, np.isnan(columns[slot]).tobytes())) not in found:
+                found = {key: _library(States(effect, *settings), horizon, causes)}
+        except TooShort as error:
             shortage = error
             continue
-        skill[np.ix_(varying, varying[slots])] = rho.T
-        for column in varying[slots]:
-            used[column] = chosen
+        states, times, targets, enough = found[key]
+        library = (
+            torch.from_numpy(states.rows(table=columns[slot])).to(causes.device),
+            times,
+            targets,
+        )
+        rho = simplex_correlation(library, sample(library, MOST), states.theiler, [states.columns])
+        skill[varying[enough], column] = rho.cpu().numpy()[0, enough]
+        used[column] = states.dimension, states.delay, states.theiler
     if np.isnan(skill[~np.eye(count, dtype=bool)]).all():
         raise shortage or ValueError(
-            f"no two channels of table have {delays.MIN_STATES} samples in common"
+            f"no two channels of table have {MIN_STATES} samples in common"
         )
-    names = recording.names or tuple(map(str, range(count)))
-    return CrossMapMatrix(skill, names, *zip(*used, strict=True))
+    return CrossMapMatrix(skill, tuple(map(str, recording.labels)), *zip(*used, strict=True))
 
 
-def _skills(
-    recording: Recording,
-    effects: NDArray[np.float64],
-    causes: torch.Tensor,
-    horizon: int,
-    dimension: int,
-    delay: int,
-    theiler: int,
-) -> NDArray[np.float64]:
-    """Return ρ, (effects, causes), for effects that have the same gaps, one in each row."""
-    first = recording.with_samples(effects[0])
-    needed = delays.states_needed(dimension + 1, theiler, first)
-    windows = delays.observed(
-        delays.delay_windows(first, dimension, delay), first, horizon, needed
-    )[0]
-    taps = windows.ends[:, None] + windows.offsets
-    times, targets = torch.from_numpy(windows.times).to(causes.device), causes[windows.ends]
-    scores = []
-    for effect in effects.astype(np.float32):
-        library = torch.from_numpy(effect.take(taps)).to(causes.device), times, targets
-        scores.append(
-            simplex_correlation(library, sample(library, MAX_SCORED), theiler, [dimension])
-        )
-    enough = len(targets) - targets.isnan().sum(0) >= delays.MIN_STATES
-    return torch.cat(scores).where(enough, torch.nan).cpu().numpy()
+def _library(states: States, horizon: int, causes: torch.Tensor) -> tuple[Any, ...]:
+    """Return the states that have causes, their times, those causes, and which are known enough."""
+    states = observed(states, horizon, states.recording)
+    targets = causes[states.ends]
+    enough = (len(targets) - targets.isnan().sum(0) >= MIN_STATES).cpu().numpy()
+    return states, torch.from_numpy(states.times).to(causes.device), targets, enough

@@ -5,18 +5,19 @@ from typing import Any
 import numpy as np
 import torch
 
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count, check_number
-from fnnfast.dynamics import delays, local
+from fnnfast.dynamics import local
+from fnnfast.dynamics.dimensions import observed, predictive_states, standard
 from fnnfast.dynamics.predictions import Prediction
-from fnnfast.dynamics.reconstruction import given_states
-from fnnfast.dynamics.regression import Floats, SMap
-from fnnfast.neighbors import Library
-from fnnfast.series.recording import Indices, Recording
-from fnnfast.series.windows import spread_rows
+from fnnfast.dynamics.regression import SMap
+from fnnfast.embeddings.states import States, given_states
+from fnnfast.series.checks import check_one_dt
+from fnnfast.series.glitches import cleaned
+from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import FEW, MANY, spread_rows
 
 THETAS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
-THETA_QUERIES = 1000
-MAX_THETA = 100
 
 
 def simplex(
@@ -37,7 +38,7 @@ def simplex(
 
     Parameters
     ----------
-    x : array_like of shape (samples,) or (samples, channels), or a list of such trials
+    x : Recording or array_like
         Channels are standardised, share one state, and are all forecast.
     dimension : int, optional
         E, the delays of each channel. By default :func:`choose_dimension`'s, and at least 2.
@@ -53,20 +54,18 @@ def simplex(
 
     Examples
     --------
-    >>> from fnnfast.datasets import henon
-    >>> x = henon(1000).observed
+    >>> x = fnnfast.datasets.henon(1000).observed
     >>> simplex(x[500:], library=x[:500]).skill > 0.99
     True
     """
     task = _Task(x, library, embedding, dimension, delay, horizon, theiler)
-    count = task.columns + 1 if neighbors is None else check_count(neighbors, "neighbors")
-    states, times, outcomes = task.library(count)
-    search = Library(states, times, task.theiler)
-    estimates = []
-    for start in range(0, len(task.queries), step := max(1, 2**22 // count)):
-        part = slice(start, start + step)
-        clock = None if task.times is None else task.times[part]
-        squared, index = map(torch.from_numpy, search.nearest(count, task.queries[part], clock))
+    count = task.asked.columns + 1 if neighbors is None else check_count(neighbors, "neighbors")
+    known, outcomes = task.library(count)
+    search, estimates = known.library(), []
+    for start in range(0, len(task.asked), step := max(1, 2**22 // count)):
+        queries = task.asked.select(slice(start, start + step))
+        found = search.nearest(count, queries.rows(), queries.times if library is None else None)
+        squared, index = map(torch.from_numpy, found)
         weights = local.simplex_weights(squared)
         estimates.append(local.blend(torch.from_numpy(outcomes), index, weights).numpy())
     return task.result("simplex", np.concatenate(estimates))
@@ -81,7 +80,7 @@ def smap(
     horizon: int = 1,
     theiler: int | None = None,
     library: Any = None,
-    max_library: int = 10_000,
+    max_library: int = MANY,
     embedding: Any = None,
 ) -> Prediction:
     """Forecast from each state of a series, by a linear model fitted around that state.
@@ -101,85 +100,70 @@ def smap(
 
     Examples
     --------
-    >>> from fnnfast.datasets import henon
-    >>> smap(henon(1000).observed).theta
+    >>> smap(fnnfast.datasets.henon(1000).observed).theta
     8.0
     """
     if theta is not None:
-        theta = check_number(theta, "theta", below=MAX_THETA)
+        theta = check_number(theta, "theta", below=100)
     task = _Task(x, library, embedding, dimension, delay, horizon, theiler)
-    count = 2 * (task.columns + 1)
-    limit = check_count(max_library, "max_library", minimum=count)
-    states, times, outcomes = task.library(count, limit)
-    model, tried = SMap(states, outcomes, times, task.theiler), None
+    asked, count = task.asked, 2 * (task.asked.columns + 1)
+    known, outcomes = task.library(count, check_count(max_library, "max_library", minimum=count))
+    model, tried = SMap(known, outcomes), None
     if theta is None:
-        some = spread_rows(len(states), THETA_QUERIES)
-        fits = np.array([model.fit(states[some], times[some], t)[0] for t in THETAS])
+        some = spread_rows(len(known), FEW)
+        fits = np.array([model.fit(known.rows(some), known.times[some], t)[0] for t in THETAS])
         scores = local.skill(torch.from_numpy(fits), torch.from_numpy(outcomes[some])).nanmean(-1)
         tried = dict(zip(THETAS, scores.tolist(), strict=True))
         theta = THETAS[int(scores.nan_to_num(-torch.inf).argmax())]
-    estimates, slopes = model.fit(task.queries, task.times, theta)
-    slopes = task.in_place(slopes * (task.scale[:, None] / task.column_scale))
-    return task.result("S-map", estimates, theta, tried, slopes)
+    estimates, slopes = model.fit(asked.rows(), asked.times if library is None else None, theta)
+    slopes *= task.scale[:, None]
+    if embedding is None:
+        slopes /= np.concatenate([task.scale] * asked.dimension)
+    return task.result("S-map", estimates, theta, tried, task.in_place(slopes))
 
 
 class _Task:
-    """The states to forecast from and the library's, standardised, with the settings checked."""
+    """The states to forecast from, and those of the library, which sets the scaling."""
 
     def __init__(
         self,
         x: Any,
         library: Any,
         embedding: Any,
-        dimension: int | None,
-        delay: int | None,
+        dimension: Any,
+        delay: Any,
         horizon: int,
-        theiler: int | None,
+        theiler: Any,
     ) -> None:
-        self.horizon = check_count(horizon, "horizon")
-        self._x = source = Recording.of(x)
+        self._horizon = check_count(horizon, "horizon")
+        self._x = self._source = x = Recording.of(x)
         if library is not None:
-            source = Recording.of(library, "library").matched(self._x.names, self._x.channels)
-        self._mean, self.scale = source.mean_and_scale()
-        self._source, own = (
-            r.with_samples((r.samples - self._mean) / self.scale) for r in (source, self._x)
-        )
-        if embedding is None:
-            dimension, delay, self.theiler = delays.settings(source, dimension, delay, theiler)
-            self._known = delays.delay_windows(self._source, dimension, delay)
-            asked = self._known if library is None else delays.delay_windows(own, dimension, delay)
-            self.column_scale = np.tile(self.scale, dimension)
-        else:
-            if dimension is not None or delay is not None:
-                raise ValueError("give either an embedding, or a dimension and a delay")
-            if library is not None and not hasattr(embedding, "fit"):
+            self._source = Recording.of(library, "library").matched(x.names, x.channels)
+            check_one_dt(x, self._source, "x and library")
+            if not (embedding is None or hasattr(embedding, "fit")):
                 raise ValueError("with a library, embedding must be a fitted estimator")
-            self.theiler = delays.time_scales(source, 1, theiler)[1]
-            asked = given_states(x, embedding)
-            self._known = asked if library is None else given_states(library, embedding)
-            dimension = check_count(len(asked.offsets), "embedding's width", 1, delays.MAX_COLUMNS)
-            self.column_scale = np.ones(dimension)
-        self._dimension, self._delay, self._ends = dimension, delay, asked.require(1).ends
-        self.columns = len(self.column_scale)
-        self.queries = delays.newest_first(asked)
-        self.times = asked.times if library is None else None
+        self._mean, self.scale = cleaned(self._source).mean_and_scale
+        asked = self._known = predictive_states(self._source, embedding, dimension, delay, theiler)
+        if library is not None and embedding is None:
+            asked = States(cleaned(x).scaled(self._mean, self.scale), asked.theiler, asked.taps)
+        elif library is not None:
+            asked = given_states(x, embedding, asked.theiler)
+        self.asked = asked.require(1)
 
-    def library(self, neighbors: int, limit: int = 2**62) -> tuple[Floats, Indices, Floats]:
-        """Return the states whose outcomes are known, their times, and those outcomes."""
-        needed = delays.states_needed(neighbors, self.theiler, self._source)
-        windows, outcomes = delays.observed(self._known, self._source, self.horizon, needed)
-        kept = spread_rows(len(windows), limit)
-        windows = windows.select(kept)
-        return delays.newest_first(windows), windows.times, outcomes[kept]
+    def library(self, neighbors: int, limit: float = np.inf) -> tuple[States, Floats]:
+        """Return the states whose outcomes are known, and those outcomes."""
+        targets = standard(self._source)
+        known = observed(self._known, self._horizon, targets, neighbors).spread(limit)
+        return known, targets.samples.take(known.ends + self._horizon, axis=0)
 
-    def in_place(self, values: Any) -> Any:
+    def in_place(self, values: Floats) -> Any:
         """Lay out one row for each query as ``x`` is laid out."""
         full = np.full((len(self._x), *values.shape[1:]), np.nan)
-        full[self._ends] = values
+        full[self.asked.ends] = values
         return self._x.per_trial(full[:, 0] if self._x.is_flat else full)
 
     def result(self, method: str, estimates: Floats, *extras: Any) -> Prediction:
-        values = self.in_place(estimates * self.scale + self._mean)
-        observed = self.in_place(self._x.later(self._ends, self.horizon))
-        settings = self._dimension, self._delay, self.horizon, self.theiler, self._x.names
-        return Prediction(values, observed, method, *settings, *extras)
+        asked, values = self.asked, self.in_place(estimates * self.scale + self._mean)
+        outcomes = self.in_place(cleaned(self._x).later(asked.ends, self._horizon))
+        settings = asked.dimension, asked.delay, self._horizon, asked.theiler, self._x.names
+        return Prediction(values, outcomes, method, *settings, *extras)

@@ -2,23 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+import fnnfast
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 from fnnfast.dynamics import local
-from fnnfast.dynamics.contest import MIN_SAMPLES, MIN_SCORED, Contest, too_little
-from fnnfast.dynamics.reconstruction import given_states
-from fnnfast.series.recording import Names, Recording
-from fnnfast.series.windows import Windows
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
-
-Floats = NDArray[np.float64]
+from fnnfast.dynamics.contest import MIN_SAMPLES, Contest, too_little
+from fnnfast.embeddings.states import States, given_states
+from fnnfast.series.glitches import cleaned
+from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import FEWEST
 
 LEAST_SKILL = 0.05  # that is worth a mention
 
@@ -51,7 +47,7 @@ class Forecast:
     linear_skill: Floats
     channel_skill: Floats = field(repr=False)
     models: tuple[str, ...] = field(repr=False)
-    names: Names | None
+    names: tuple[str, ...] | None
     history: Floats = field(repr=False)
 
     def __str__(self) -> str:
@@ -66,24 +62,20 @@ class Forecast:
         share = "" if len(set(self.models)) == 1 else "mostly "
         return f"Forecasts, {share}by {model}, have a held-out skill of {' and '.join(parts)}."
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Any:
         """Return the values, with a row for each step and a column for each channel."""
         import pandas as pd
 
         steps = pd.RangeIndex(1, len(self.values) + 1, name="step")
         return pd.DataFrame(self.values, steps, self.names and list(self.names))
 
-    def plot(self, ax: "Axes | None" = None, channel: int | str = 0) -> "Axes":
+    def plot(self, ax: Any = None, channel: int | str = 0) -> Any:
         """Draw the end of one channel, and its forecast within twice the held-out error."""
-        from fnnfast.dynamics import forecast_plots
+        return fnnfast.plots.forecasts.continuation(self, ax, channel)
 
-        return forecast_plots.continuation(self, ax, channel)
-
-    def plot_skill(self, ax: "Axes | None" = None) -> "Axes":
+    def plot_skill(self, ax: Any = None) -> Any:
         """Draw the held-out skill of each step, beside the linear model's."""
-        from fnnfast.dynamics import forecast_plots
-
-        return forecast_plots.skills(self, ax)
+        return fnnfast.plots.forecasts.skills(self, ax)
 
 
 def forecast(x: Any, horizon: int, *, embedding: Any = None) -> Forecast:
@@ -97,7 +89,7 @@ def forecast(x: Any, horizon: int, *, embedding: Any = None) -> Forecast:
 
     Parameters
     ----------
-    x : array_like of shape (samples,) or (samples, channels), or a list of such trials
+    x : Recording or array_like
         At least ``25 + 3 * horizon`` samples. All trials teach, and the last is continued.
     horizon : int
     embedding : fitted estimator, or rows that end with ``x``, optional
@@ -105,29 +97,27 @@ def forecast(x: Any, horizon: int, *, embedding: Any = None) -> Forecast:
 
     Examples
     --------
-    >>> from fnnfast.datasets import henon
-    >>> result = forecast(henon(1000).observed, 3)
+    >>> result = forecast(fnnfast.datasets.henon(1000).observed, 3)
     >>> bool(result.skill[2] > 0.99 > 0.3 > result.linear_skill[2])
     True
     """
     horizon = check_count(horizon, "horizon")
-    recording = Recording.of(x)
+    recording = cleaned(x := Recording.of(x))
     standard = recording.standardized()
-    states = None if embedding is None else given_states(x, embedding)
+    states = None if embedding is None else given_states(x, embedding, 0)
     last = _last_origin(standard, states, horizon)
     steps = np.arange(horizon) + len(recording) - last
     contest = Contest(standard, last, int(steps[-1]), states)
 
-    mean, scale = recording.mean_and_scale()
-    varying = np.flatnonzero(np.nanmin(recording.samples, 0) < np.nanmax(recording.samples, 0))
+    (mean, scale), varying = recording.mean_and_scale, recording.varying
     values, error = np.zeros((2, horizon, recording.channels))
     skill, linear_skill = np.full((2, horizon, recording.channels), np.nan)
     votes = np.empty((horizon, len(varying)), object)
     for slot, column in enumerate(varying):
         for part, outcome in contest.run(slot, steps):
             values[part, column], votes[part, slot], truth, chosen, linear = outcome
-            if truth.isfinite().sum(0).min() < MIN_SCORED:
-                raise ValueError(too_little(recording, int(steps[-1])))
+            if truth.isfinite().sum(0).min() < FEWEST:
+                raise too_little(recording, int(steps[-1]))
             error[part, column] = (chosen - truth).square().nanmean(0).sqrt()
             skill[part, column] = local.skill(chosen, truth)
             linear_skill[part, column] = local.skill(linear, truth)
@@ -147,12 +137,12 @@ def forecast(x: Any, horizon: int, *, embedding: Any = None) -> Forecast:
     )
 
 
-def _last_origin(recording: Recording, states: Windows | None, horizon: int) -> int:
+def _last_origin(recording: Recording, states: States | None, horizon: int) -> int:
     """Return the last position with a whole sample and a state, if enough come before it."""
     known = np.flatnonzero(recording.complete)
     known = known if states is None else known[np.isin(known, states.ends)]
     if len(known) < MIN_SAMPLES + 3 * horizon:
-        raise ValueError(too_little(recording, horizon))
+        raise too_little(recording, horizon)
     if known[-1] < recording.bounds[-2]:
         raise ValueError("the last trial of x has no whole sample to forecast from")
     return int(known[-1])

@@ -2,19 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+import fnnfast
 from fnnfast.dynamics import local
-from fnnfast.series.recording import Names, Recording
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-MIN_OUTCOMES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +40,20 @@ class Prediction:
     delay: int | None
     horizon: int
     theiler: int
-    names: Names | None
+    names: tuple[str, ...] | None
     theta: float | None = None
     skill_by_theta: dict[float, float] | None = field(default=None, repr=False)
     slopes: Any = field(default=None, repr=False)
+
+    @property
+    def pairs(self) -> tuple[Any, Any]:
+        """The forecasts that have an outcome, and those outcomes, each as (rows, channels)."""
+        both = (
+            np.concatenate(p) if isinstance(p, list) else p for p in (self.values, self.observed)
+        )
+        values, observed = (part.reshape(len(part), -1) for part in both)
+        known = ~np.isnan(values + observed).any(axis=1)
+        return values[known], observed[known]
 
     @property
     def skill(self) -> float:
@@ -71,18 +76,14 @@ class Prediction:
             return f"{start} no better than a constant."
         return f"{start} with a skill of {self.skill:.3f} (ρ = {self.correlation:.3f})."
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Any = None) -> Any:
         """Draw the forecasts against their outcomes."""
-        from fnnfast.dynamics import forecast_plots
-
-        return forecast_plots.prediction(self, ax)
+        return fnnfast.plots.forecasts.prediction(self, ax)
 
     def _score(self, score: Callable[[Tensor, Tensor], Tensor]) -> float:
-        values, observed = (Recording.of(part).samples for part in (self.values, self.observed))
-        known = ~np.isnan(values + observed).any(axis=1)
-        if known.sum() < MIN_OUTCOMES:
+        values, observed = self.pairs
+        if len(values) < 3:
             return np.nan
-        values, observed = values[known], observed[known]
         unit = np.where(np.ptp(observed, axis=0) > 0, np.ptp(observed, axis=0), np.nan)
         pair = (torch.from_numpy((part - observed[0]) / unit) for part in (values, observed))
         return float(score(*pair).nanmean())

@@ -1,35 +1,56 @@
-"""Weighted least squares around each query: the S-map over a whole library, or over neighbours."""
+"""Least squares around each query: on its neighbours, or, for the S-map, on a whole library."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import pad
 
 # isort: split
 import _fnnfast
 
+from fnnfast._arrays import Floats, Indices, binary_unit
+from fnnfast.embeddings.states import States
 from fnnfast.neighbors.backends import choices
-from fnnfast.series.recording import Indices
+from fnnfast.series.axes import moments, whitening
 
-Floats = NDArray[np.float64]
+
+@torch.autocast("cpu", enabled=False)
+def fit_locally(
+    offsets: Tensor,
+    weigh: Callable[[Tensor], Tensor],
+    ridge: Tensor | float,
+    after: Tensor | None = None,
+) -> Tensor:
+    """Fit ``after ≈ c + offsets @ J`` to each set of neighbours; return c above J.
+
+    ``offsets``, (..., k, columns), lead from a query to its neighbours, so c is the query's own
+    estimate. ``weigh`` multiplies by the inverse covariance of their errors, and ``ridge``
+    shrinks J. With no ``after``, the result is each neighbour's share in c.
+    """
+    design = pad(offsets, (1, 0), value=1)
+    weighted = weigh(design)
+    gram = weighted.mT @ design
+    gram.diagonal(dim1=-2, dim2=-1)[..., 1:] += ridge
+    if after is not None:
+        return torch.linalg.solve_ex(gram, weighted.mT @ after).result
+    first = torch.eye(gram.shape[-1], 1, dtype=gram.dtype).expand(*gram.shape[:-1], 1)
+    return (weighted @ torch.linalg.solve_ex(gram, first).result)[..., 0]
 
 
 class SMap:
-    """A library of states, with their outcomes and ascending times, ready for S-map fits."""
+    """A library of states with their outcomes, ready for the kernel that fits S-maps."""
 
-    def __init__(self, states: Floats, outcomes: Floats, times: Indices, theiler: int) -> None:
-        self._outcomes, self._times, self._theiler = outcomes, times, theiler
-        self._mean = states.mean(axis=0)
-        centered = states - self._mean
+    def __init__(self, states: States, outcomes: Floats) -> None:
+        self._times, self._theiler, rows = states.times, states.theiler, states.rows()
+        self._unit = binary_unit(np.abs(rows - rows[0]).max())
+        self._mean, covariance = moments([rows / self._unit])
+        centered = rows / self._unit - self._mean
         # Whitened columns give the same fits, and keep the normal equations well conditioned.
-        left, spread, axes = np.linalg.svd(centered, full_matrices=False)
-        rank = np.count_nonzero(spread > 1e-9 * spread[0])
-        self._whiten = axes[:rank] * (len(states) ** 0.5 / spread[:rank, None])
-        self._design = np.hstack([np.ones((len(states), 1)), left[:, :rank] * len(states) ** 0.5])
-        self._unit = spread[0] or 1.0
-        self._states = (centered / self._unit).astype(np.float32)
+        self._whiten = whitening(covariance)
+        design = np.hstack([np.ones((len(rows), 1)), centered @ self._whiten.T])
+        self._library = centered.astype(np.float32), design, outcomes
 
     def fit(self, queries: Floats, times: Indices | None, theta: float) -> tuple[Floats, Floats]:
         """Return the estimates, (queries, outcomes), and slopes, (queries, outcomes, columns).
@@ -41,33 +62,10 @@ class SMap:
             excluded[:] = self._times.searchsorted(
                 times[:, None] + [-self._theiler, self._theiler + 1]
             )
-        centered = queries - self._mean
-        library = self._states, self._design, self._outcomes
+        centered = queries / self._unit - self._mean
         hardware = choices.get().instruction_set, torch.get_num_threads()
-        asked = (centered / self._unit).astype(np.float32)
-        fits = _fnnfast.smap(*library, asked, excluded, theta, *hardware)
-        slopes = np.tensordot(fits[..., 1:], self._whiten, 1)
-        return fits[..., 0] + np.einsum("qoc,qc->qo", slopes, centered), slopes
-
-
-def smap_weights(
-    offsets: Tensor, squared: Tensor, settings: Sequence[tuple[float, float]]
-) -> Tensor:
-    """Return the weights on each neighbour's outcome that amount to an S-map fit.
-
-    ``offsets``, (queries, k, columns), lead from each query to its neighbours. Each setting is
-    θ and a ridge, as a share of the neighbours' variance. The result is (settings, queries, k).
-    """
-    theta, ridge = offsets.new_tensor(settings).T[..., None, None]
-    distance = squared.sqrt()
-    mean = distance.nan_to_num(posinf=torch.nan).nanmean(-1, True).clamp(min=1e-12)
-    weights = (-2 * theta * distance / mean).softmax(-1)
-    center = (weights[..., None] * offsets).sum(-2, True)
-    centered = offsets - center
-    weighted = weights[..., None] * centered
-    scatter = weighted.mT @ centered
-    variances = scatter.diagonal(dim1=-2, dim2=-1)
-    # The query's own offset counts too, so that a tight cluster is not extrapolated far.
-    variances += ridge * (variances + center[..., 0, :].square()).mean(-1, True) + 1e-14
-    direction = torch.linalg.solve_ex(scatter, center.mT).result
-    return weights - (weighted * direction.mT).sum(-1)
+        fits = _fnnfast.smap(
+            *self._library, centered.astype(np.float32), excluded, theta, *hardware
+        )
+        slopes = np.dot(fits[..., 1:], self._whiten)
+        return fits[..., 0] + np.einsum("qoc,qc->qo", slopes, centered), slopes / self._unit

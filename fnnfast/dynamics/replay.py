@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fnnfast._arrays import Floats, Indices
 from fnnfast.dynamics.candidates import LINEAR, Autoregression, Local, Regression
-from fnnfast.dynamics.choice import Floats, choose
-from fnnfast.dynamics.delays import newest_first
-from fnnfast.series.recording import Indices, Recording
-from fnnfast.series.windows import Windows, spread_rows
+from fnnfast.dynamics.choice import choose
+from fnnfast.embeddings.states import States
+from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import spread_rows
 
 CUTS = (2 / 8, 3 / 8, 4 / 8, 5 / 8, 6 / 8, 7 / 8)  # shares of the origins known at each fit
 FIRST_SCORED = 2  # earlier folds serve only to choose models
@@ -62,11 +63,9 @@ class Replay:
         self.queries = np.concatenate([fold.queries for fold in self.folds])
         self.starts = np.cumsum([0, *(len(fold.queries) for fold in self.folds)])
 
-    def rows(self, windows: Windows) -> Tensor:
-        """Return the window at each origin, newest tap first."""
-        return torch.from_numpy(
-            newest_first(windows.select(windows.ends.searchsorted(self.origins)))
-        )
+    def rows(self, states: States) -> Tensor:
+        """Return the state at each origin."""
+        return torch.from_numpy(states.rows(states.ends.searchsorted(self.origins)))
 
     def autoregression(self, rows: Tensor) -> list[Model]:
         return [Autoregression(rows[: f.known], rows[f.queries], self.reach) for f in self.folds]

@@ -4,28 +4,27 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 # isort: split
 import _fnnfast
 
+from fnnfast._arrays import Floats, Indices
 from fnnfast.dynamics import local
+from fnnfast.embeddings.states import States
 from fnnfast.neighbors import Library
 from fnnfast.neighbors.backends import choices, has_kernels
-from fnnfast.series.recording import Indices
-from fnnfast.series.windows import spread_rows
+from fnnfast.series.sampling import spread_rows
 
 Rows = tuple[Tensor, Tensor, Tensor]  # float32 states, ascending times, standardised targets
 
-MAX_SCORED = 50_000  # states of a cross map; ρ's standard error is then under 0.005
 MAX_SCANNED_COLUMNS = 31
 SCANNED_ROWS_PER_PREFIX = 300  # past this, trees are faster
 
 
-def as_rows(states: NDArray[np.float64], times: Indices, targets: NDArray[np.float64]) -> Rows:
-    single = states.astype(np.float32), targets.astype(np.float32)
-    return torch.from_numpy(single[0]), torch.from_numpy(times), torch.from_numpy(single[1])
+def as_rows(states: States, targets: Floats) -> Rows:
+    points, values = (torch.from_numpy(a.astype(np.float32)) for a in (states.rows(), targets))
+    return points, torch.from_numpy(states.times), values
 
 
 def sample(rows: Rows, limit: int) -> Rows | None:

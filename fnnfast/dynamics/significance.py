@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from fnnfast._arrays import Floats
 from fnnfast.dynamics import local
-from fnnfast.dynamics.scoring import Rows, select
-from fnnfast.dynamics.seasons import Floats, Seasons
-from fnnfast.neighbors import Library
-from fnnfast.series.recording import TRIAL_SPACING
+from fnnfast.dynamics.seasons import Seasons
+from fnnfast.embeddings.states import States
+from fnnfast.series.pooling import split_at_long_gaps
+from fnnfast.series.sampling import MANY
+from fnnfast.series.windows import block_means
 
-MAX_TESTED = 2**14
 COLUMNS_AT_ONCE = 200
 NEGLIGIBLE = 1e-4  # anomalies with less of the variance are the fit's own error
 TIE = 0.1  # of the skill: a cycle repeats under a shift, but only to the nearest sample
@@ -25,33 +26,32 @@ class LinkTest(NamedTuple):
 
 
 def link_test(
-    rows: Rows, theiler: int, effect: Floats, count: int, rng: np.random.Generator
+    states: States, cause: Floats, effect: Floats, count: int, rng: np.random.Generator
 ) -> LinkTest:
-    """Test the effect's states against the cause in ``rows``; ``effect`` is its sample in each."""
+    """Test the effect's states, given a row of the standardised cause and effect for each."""
     # A long series is thinned, by no more than keeps its cycles, and then cut.
-    stride = max(1, min(-(-len(effect) // MAX_TESTED), theiler // 4))
-    trial, position = np.divmod(rows[1].numpy(), TRIAL_SPACING)
-    kept = np.flatnonzero(position % stride == position[0] % stride)[:MAX_TESTED]
-    states, times, cause = select(rows, kept)
-    clock = (trial * TRIAL_SPACING + position // stride)[kept]
-    seasons = Seasons(clock, cause.double().numpy(), effect[kept])
+    stride = max(1, min(-(-len(states) // MANY), states.theiler // 4))
+    kept = np.flatnonzero(states.sample % stride == stride - 1)[:MANY]
+    states, causes = states.select(kept), cause.shape[1]
+    pair = split_at_long_gaps(
+        block_means(states.laid_out(np.hstack([cause, effect])[kept]), stride)
+    )
+    seasons = Seasons(pair, causes)
     period = seasons.period and seasons.period * stride
-    if seasons.anomalies.var() < NEGLIGIBLE:
+    if np.nanvar(seasons.anomalies) < NEGLIGIBLE:
         return LinkTest(1.0, 0.0, np.zeros(count), period)
-    squared, index = Library(states, times, theiler).nearest(states.shape[1] + 1)
+    squared, index = map(torch.from_numpy, states.library(np.float32).nearest(states.columns + 1))
     weights = local.simplex_weights(squared)
 
-    def scores(causes: Floats) -> Floats:
-        if not causes.size:
-            return np.empty(0)
-        columns = torch.from_numpy(causes).float().flatten(1)
+    def scores(copies: Floats) -> Floats:
+        columns = torch.from_numpy(copies).float().transpose(0, 1)[pair.complete].flatten(1)
         rho = local.correlation(local.blend(columns, index, weights), columns).nan_to_num()
-        return rho.view(causes.shape[1:]).mean(1).double().numpy()
+        return rho.view(-1, causes).mean(1).double().numpy()
 
-    skill = float(scores(seasons.anomalies[:, None])[0])
-    step = max(1, COLUMNS_AT_ONCE // cause.shape[1])
+    step = max(1, COLUMNS_AT_ONCE // causes)
     batches = (seasons.rephased(min(step, count - done), rng) for done in range(0, count, step))
-    null, shifted = np.concatenate([*map(scores, batches)]), scores(seasons.shifted())
+    null = np.concatenate([*map(scores, batches)])
+    skill, *shifted = scores(np.concatenate([seasons.anomalies[None], seasons.shifted()]))
     by_phases = (np.sum(null >= skill) + 1) / (count + 1)
-    by_shifts = np.sum(shifted >= skill - TIE * abs(skill)) / max(1, len(shifted))
-    return LinkTest(float(max(by_phases, by_shifts)), skill, null, period)
+    by_shifts = sum(other >= skill - TIE * abs(skill) for other in shifted) / max(1, len(shifted))
+    return LinkTest(float(max(by_phases, by_shifts)), float(skill), null, period)

@@ -3,7 +3,6 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
@@ -12,11 +11,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fnnfast import metrics, series
+from fnnfast._arrays import Floats, Indices
 from fnnfast.embeddings import storage
 from fnnfast.embeddings.frames import NamedOutput
-from fnnfast.series.checks import Series, as_columns
-from fnnfast.series.recording import Indices, Recording
-from fnnfast.series.windows import ROWS_PER_CHUNK, Taps, Windows
+from fnnfast.series.checks import as_columns
+from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import SOME
+from fnnfast.series.theiler import theiler_window
+from fnnfast.series.windows import Taps, Windows
 
 ACTIVE_SHARE = 0.01  # of the largest variance
 MEASURED_ROWS = 2**14
@@ -120,7 +122,7 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         recording = windows.recording
         trials = recording.with_samples(self._embed(windows)).trials
         # Windows that overlap share their noise, so they are never neighbours.
-        theiler = max(self.window_, series.choose_theiler(recording))
+        theiler = theiler_window(recording, at_least=self.window_)
         horizon = series.choose_delay(recording)
         return metrics.forecast_skill(recording, trials, horizon, theiler=theiler)
 
@@ -140,11 +142,11 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         """Set the fitted attributes that `to_latent` and `from_latent` read."""
 
     @abstractmethod
-    def to_latent(self, rows: Series) -> Series:
+    def to_latent(self, rows: Floats) -> Floats:
         """Map standardised windows, (rows, taps * channels), to all latent units."""
 
     @abstractmethod
-    def from_latent(self, latent: Series) -> Series:
+    def from_latent(self, latent: Floats) -> Floats:
         """Map all latent units to standardised windows, (rows, taps * channels)."""
 
     def target_taps(self) -> Taps:
@@ -168,7 +170,6 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         draft = copy.copy(self)
         draft.__dict__ = {k: v for k, v in vars(self).items() if not storage.is_fitted_name(k)}
         recording = Recording.of(x)
-        series.check_missing_codes(recording)
         draft.n_features_in_, draft.input_ndim_ = recording.channels, 2 - recording.is_flat
         if recording.names:
             draft.feature_names_in_ = np.array(recording.names, object)
@@ -180,7 +181,7 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
 
     def learn_scaling(self, recording: Recording) -> Recording:
         """Set the fitted attributes that `standardize` reads, and return its result."""
-        self.mean_, self.scale_ = recording.mean_and_scale()
+        self.mean_, self.scale_ = recording.mean_and_scale
         return self.standardize(recording)
 
     def measure(self, windows: Windows) -> None:
@@ -206,10 +207,9 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
 
     def standardize(self, x: Any, name: str = "x") -> Recording:
         """Return a series with the channels and the scaling that were fitted."""
-        recording = self.matched(x, name)
-        return replace(recording, samples=(recording.samples - self.mean_) / self.scale_)
+        return self.matched(x, name).scaled(self.mean_, self.scale_)
 
-    def unstandardize(self, samples: Series) -> Series:
+    def unstandardize(self, samples: Floats) -> Floats:
         """Undo `standardize`, on the last axis."""
         return samples * self.scale_ + self.mean_
 
@@ -220,9 +220,7 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
     def windows(self, x: Any) -> Windows:
         """Return the standardised windows that the fitted model reads from a series."""
         check_is_fitted(self)
-        recording = Recording.of(x)
-        series.check_missing_codes(recording)
-        return Windows(self.standardize(recording), self.layout_).require(1)
+        return Windows(self.standardize(x), self.layout_).require(1)
 
     def fitted_state(self) -> dict[str, Any]:
         """Return what the fit learned, as arrays and plain values."""
@@ -257,7 +255,7 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         tags.input_tags.allow_nan = True
         return tags
 
-    def _embed(self, windows: Windows) -> Series:
+    def _embed(self, windows: Windows) -> Floats:
         """Return a row for each position of the recording."""
         units = self.output_units()
         z = np.full((len(windows.recording), len(units)), np.nan)
@@ -268,12 +266,14 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         if isinstance(z, list | tuple) and z and np.ndim(z[0]) == 2:
             return [self._map_back(item, taps) for item in z]
         z, units = as_columns(z, "z"), self.output_units()
+        if np.isinf(z).any():
+            raise ValueError("z has inf; mark a missing value with NaN")
         if z.shape[1] != len(units):
             raise ValueError(f"z has {z.shape[1]} columns, but this embedding has {len(units)}")
         whole = np.flatnonzero(~np.isnan(z).any(axis=1))
         shape = (self.taps_, self.window_channels())
 
-        def decode(index: Indices) -> Series:
+        def decode(index: Indices) -> Floats:
             latent = np.tile(self.latent_mean_, (len(index), 1))
             latent[:, units] = z[whole[index]]
             return self.unstandardize(self.from_latent(latent).reshape(-1, *shape)[:, taps])
@@ -284,7 +284,7 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
 
 
 def _fill(
-    result: Series, places: Indices, numbers: Indices, compute: Callable[[Indices], Series]
+    result: Floats, places: Indices, numbers: Indices, compute: Callable[[Indices], Floats]
 ) -> None:
     """Set ``result[places[i]]`` to ``compute(i)``, with the working memory of one chunk.
 
@@ -292,8 +292,8 @@ def _fill(
     follows from the row's number in its trial: then gaps and other trials change no bit of it.
     """
     slots = np.cumsum((np.diff(numbers, prepend=-1) - 1) % _ALIGNMENT + 1) - 1
-    for start in range(0, slots.max(initial=-1) + 1, ROWS_PER_CHUNK):
-        first, last = slots.searchsorted([start, start + ROWS_PER_CHUNK])
+    for start in range(0, slots.max(initial=-1) + 1, SOME):
+        first, last = slots.searchsorted([start, start + SOME])
         own = slots[first:last] - start
         index = np.full((own[-1] // _BLOCK + 1) * _BLOCK, first)
         index[own] = np.arange(first, last)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from fnnfast._arrays import Floats
 from fnnfast.embeddings.base import Embedding
-from fnnfast.series.checks import Series
 from fnnfast.series.fields import amplitudes, check_channels, find_patterns
 from fnnfast.series.glitches import glitch_limits, without_glitches
 from fnnfast.series.recording import Recording
@@ -21,9 +21,9 @@ class RawChannels(Embedding):
     """
 
     def learn_scaling(self, recording: Recording) -> Recording:
-        self.limits_: Series | None = glitch_limits(check_channels(recording))
+        self.limits_: Floats | None = glitch_limits(check_channels(recording))
         recording = without_glitches(recording, self.limits_)
-        self.mean_, self.scale_ = recording.mean_and_scale()
+        self.mean_, self.scale_ = recording.mean_and_scale
         recording = super().standardize(recording)
         self.patterns_ = find_patterns(recording)
         return amplitudes(recording, self.patterns_)
@@ -34,7 +34,7 @@ class RawChannels(Embedding):
             recording = without_glitches(recording, self.limits_)
         return amplitudes(super().standardize(recording), self.patterns_)
 
-    def unstandardize(self, samples: Series) -> Series:
+    def unstandardize(self, samples: Floats) -> Floats:
         patterns = self.patterns_
         return super().unstandardize(samples if patterns is None else samples @ patterns)
 

@@ -4,9 +4,10 @@ import warnings
 from dataclasses import KW_ONLY, dataclass
 
 from fnnfast import series
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 from fnnfast.embeddings.base import Embedding
-from fnnfast.series.checks import Series
+from fnnfast.embeddings.states import unfolding_copies
 from fnnfast.series.recording import Recording
 from fnnfast.series.windows import Taps, check_window_size
 
@@ -41,31 +42,24 @@ class DelayEmbedding(Embedding):
     delay: int | None = None
 
     def choose_taps(self, recording: Recording) -> Taps:
-        delay = self.delay
         copies = None if self.n_latent is None else check_count(self.n_latent, "n_latent")
         check_window_size(copies or MOST_COPIES_TRIED, recording.channels)
+        delay = self.delay
         self.delay_ = (
             series.choose_delay(recording) if delay is None else check_count(delay, "delay")
         )
-        self.dimension_ = copies or self._choose_dimension(recording)
-        return Taps.even(self.dimension_, self.delay_)
+        if copies is None:
+            estimate = series.estimate_dimension(recording, self.delay_)
+            copies = unfolding_copies(estimate)
+            if estimate.dimension is None:
+                warnings.warn(
+                    f"nothing unfolded, so using {copies} dimensions. {estimate}", stacklevel=4
+                )
+        self.dimension_ = copies
+        return Taps.even(copies, self.delay_)
 
-    def _choose_dimension(self, recording: Recording) -> int:
-        estimate = series.estimate_dimension(
-            recording, self.delay_, max_dimension=MOST_COPIES_TRIED
-        )
-        if estimate.dimension is not None:
-            return estimate.dimension
-        best = int(estimate.false_fractions.argmin())
-        warnings.warn(
-            f"nothing unfolded, so the series may be noise; using {best + 1} dimensions, which "
-            f"leave the fewest false neighbours ({estimate.false_fractions[best]:.0%})",
-            stacklevel=5,
-        )
-        return best + 1
-
-    def to_latent(self, rows: Series) -> Series:
+    def to_latent(self, rows: Floats) -> Floats:
         return rows
 
-    def from_latent(self, latent: Series) -> Series:
+    def from_latent(self, latent: Floats) -> Floats:
         return latent

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count, check_number
 from fnnfast.embeddings.parameters import as_seed
 from fnnfast.embeddings.projection import ProjectionEmbedding
 from fnnfast.series.axes import moments, principal_axes, whitening
-from fnnfast.series.checks import Series
-from fnnfast.series.windows import Windows, spread_rows
+from fnnfast.series.sampling import spread_rows
+from fnnfast.series.windows import Windows
 
 KERNELS = ("cosine", "laplacian", "linear", "poly", "rbf")
 MAX_LANDMARKS = 4096  # the fit is cubic in their number
@@ -64,7 +65,7 @@ class ETDEmbedding(ProjectionEmbedding):
         gamma = 1 / self.landmarks_.shape[1] if self.gamma is None else self.gamma
         self.gamma_ = check_number(gamma, "gamma")
 
-    def features(self, rows: Series) -> Series:
+    def features(self, rows: Floats) -> Floats:
         if self.kernel_ is None:
             return rows
         from sklearn.metrics import pairwise_kernels
@@ -73,14 +74,14 @@ class ETDEmbedding(ProjectionEmbedding):
             rows, self.landmarks_, self.kernel_, filter_params=True, gamma=self.gamma_
         )
 
-    def find_components(self, windows: Windows, covariance: Series) -> Series:
+    def find_components(self, windows: Windows, covariance: Floats) -> Floats:
         if self.kernel_ is not None:
             basis = whitening(self.features(self.landmarks_))
             return principal_axes(basis @ covariance @ basis.T)[1][: self.n_latent] @ basis
         variances, axes = principal_axes(covariance)
         return self._sparse_axes(variances, axes) if self.sparse else axes[: self.n_latent]
 
-    def _sparse_axes(self, variances: Series, axes: Series) -> Series:
+    def _sparse_axes(self, variances: Floats, axes: Floats) -> Floats:
         from sklearn.decomposition import SparsePCA
 
         # The solver sees data only through their covariance, so these few rows stand in for all.
@@ -94,7 +95,7 @@ class ETDEmbedding(ProjectionEmbedding):
         components = solver.fit(np.concatenate([root, -root])).components_
         return components[np.argsort(-np.square(components @ root.T).sum(axis=1), kind="stable")]
 
-    def window_moments(self, windows: Windows, covariance: Series) -> tuple[Series, Series]:
+    def window_moments(self, windows: Windows, covariance: Floats) -> tuple[Floats, Floats]:
         if self.kernel_ is None:
             return super().window_moments(windows, covariance)
         mean, joint = moments(np.hstack([self.to_latent(rows), rows]) for rows in windows.chunks())

@@ -8,18 +8,19 @@ import numpy as np
 from torch import nn
 
 from fnnfast import series, training
+from fnnfast._arrays import Floats, Indices
 from fnnfast._checks import check_count, check_number
 from fnnfast.embeddings.channels import RawChannels
 from fnnfast.embeddings.layout import MOST_TAPS, fitting_taps, future_taps, map_taps, shape_taps
 from fnnfast.embeddings.network import NetworkEmbedding, check_units
 from fnnfast.losses import FNNLoss, Penalty
 from fnnfast.networks import Autoencoder, gated_autoencoder
-from fnnfast.series.baseline import baseline_wanders, without_baseline
-from fnnfast.series.checks import Series
-from fnnfast.series.intrinsic import measure_dimension
-from fnnfast.series.recording import Indices, Recording
-from fnnfast.series.scale import estimate_scale
-from fnnfast.series.windows import ROWS_PER_CHUNK, Taps, Windows, check_window_size
+from fnnfast.series.axes import principal_axes
+from fnnfast.series.baseline import baseline_wanders
+from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import SOME
+from fnnfast.series.trends import without_baseline
+from fnnfast.series.windows import Taps, Windows, check_window_size
 
 DELAYS_PER_CYCLE = 4
 # The stress weighs SHAPE_WEIGHT + FEW_CYCLES / cycles, since a few cycles are learned by heart.
@@ -115,21 +116,25 @@ class FNNEmbedding(RawChannels, NetworkEmbedding):
     batch_size: int = 384
     learning_rate: float = 0.07
 
+    def learn_scaling(self, recording: Recording) -> Recording:
+        standard = super().learn_scaling(recording)
+        self.cycle_, self.rhythmic_ = series.estimate_scale(recording)
+        self.baseline_removed_ = baseline_wanders(recording)
+        return standard
+
     def choose_taps(self, recording: Recording) -> Taps:
         count, lag, max_lag = (
             None if (value := getattr(self, name)) is None else check_count(value, name)
             for name in ("time_window", "lag", "max_lag")
         )
         check_window_size(count or MOST_TAPS, recording.channels)
-        scale = estimate_scale(recording)
-        self.cycle_, self.rhythmic_ = scale.cycle, scale.is_rhythmic
-        delay = scale.cycle / DELAYS_PER_CYCLE
+        delay = self.cycle_ / DELAYS_PER_CYCLE
         self.delay_ = None if lag else max(1, round(delay))
 
         if lag:
             even: Taps | None = Taps.even(count or MOST_TAPS, lag)
         else:
-            even = None if count else map_taps(recording, scale.cycle)
+            even = None if count else map_taps(recording, self.cycle_)
         width = min(delay / check_count(self.taps_per_delay, "taps_per_delay"), max_lag or np.inf)
         taps = even or fitting_taps(recording, width, count)
         self.horizon_: int | None = len(even) // 2 if even else None  # type: ignore[assignment]
@@ -138,21 +143,20 @@ class FNNEmbedding(RawChannels, NetworkEmbedding):
         self.target_layout_, self.target_shift_ = (
             future_taps(taps) if self.horizon_ is None else (taps, self.horizon_ * taps.lag)
         )
-        # One tap has no shape, only a level.
-        self.baseline_removed_ = len(taps) > 1 and baseline_wanders(recording, scale.cycle)
+        self.baseline_removed_ &= len(taps) > 1  # One tap has no shape, only a level.
         return taps
 
     def start_fit(self, x: Any) -> tuple[Self, Windows]:
+        x = Recording.of(x)
         draft, windows = super().start_fit(x)
-        recording, flat = windows.recording, draft._flat(windows.recording)
-        estimate = measure_dimension(flat, draft.cycle_, series.classify(x))
+        recording, estimate = windows.recording, series.intrinsic_dimension(x)
         draft.verdict_, draft.least_units_ = estimate.classification.verdict, estimate.least_units
         draft.intrinsic_dimension_ = estimate.dimension
         draft.is_lower_bound_ = estimate.is_lower_bound
         if estimate.reason:
             warnings.warn(f"{estimate} So dimension_ is None.", stacklevel=6)
         if draft.baseline_removed_:
-            spread = flat.mean_and_scale()[1]
+            spread = draft._flat(recording).mean_and_scale[1]
             spread = spread if draft.patterns_ is None else np.sqrt(np.mean(spread**2))
             draft.scale_ = draft.scale_ * spread
             windows = Windows(recording.with_samples(recording.samples / spread), draft.layout_)
@@ -194,7 +198,7 @@ class FNNEmbedding(RawChannels, NetworkEmbedding):
         )
 
     def measure(self, windows: Windows) -> None:
-        self.axes_ = self._principal_axes(windows.spread(ROWS_PER_CHUNK).rows())
+        self.axes_ = self._principal_axes(windows.spread(SOME).rows())
         super().measure(windows)
         units = len(self.variances_)
         is_known = self.intrinsic_dimension_ is not None and not self.is_lower_bound_
@@ -212,10 +216,10 @@ class FNNEmbedding(RawChannels, NetworkEmbedding):
                 stacklevel=6,
             )
 
-    def to_latent(self, rows: Series) -> Series:
+    def to_latent(self, rows: Floats) -> Floats:
         return super().to_latent(rows) @ self.axes_.T
 
-    def from_latent(self, latent: Series) -> Series:
+    def from_latent(self, latent: Floats) -> Floats:
         return super().from_latent(latent @ self.axes_)
 
     def fewest_active(self) -> int:
@@ -227,11 +231,11 @@ class FNNEmbedding(RawChannels, NetworkEmbedding):
     def _flat(self, recording: Recording) -> Recording:
         return without_baseline(recording, self.cycle_) if self.baseline_removed_ else recording
 
-    def _principal_axes(self, rows: Series) -> Series:
+    def _principal_axes(self, rows: Floats) -> Floats:
         """Each points the way in which the first channel rises, so that seeds give one view."""
         z = np.nan_to_num(super().to_latent(rows), posinf=0, neginf=0)  # `measure` reports these.
         z -= z.mean(axis=0)
-        axes = np.linalg.eigh(z.T @ z)[1].T[::-1]
+        axes = principal_axes(z.T @ z, least=0)[1]
         return axes * np.where(axes @ z.T @ rows[:, -self.window_channels()] < 0, -1, 1)[:, None]
 
     def _is_penalized(self) -> bool:

@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn import get_config
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
+
+from fnnfast._arrays import Floats
 
 _CONTAINERS = ("default", "pandas", "polars")
 
@@ -25,7 +25,7 @@ class NamedOutput(ClassNamePrefixFeaturesOutMixin):
             self._sklearn_output_config = {"transform": transform}  # the name that clone copies
         return self
 
-    def as_output(self, z: NDArray[np.float64] | list[NDArray[np.float64]], x: Any) -> Any:
+    def as_output(self, z: Floats | list[Floats], x: Any) -> Any:
         """Put the embedding of ``x`` in the container that was asked for."""
         own = getattr(self, "_sklearn_output_config", {})
         container = own.get("transform", get_config()["transform_output"])

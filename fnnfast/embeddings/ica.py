@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.decomposition import FastICA
 
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 from fnnfast.embeddings.parameters import as_seed
 from fnnfast.embeddings.projection import ProjectionEmbedding
 from fnnfast.series.axes import whitening
-from fnnfast.series.checks import Series
 from fnnfast.series.windows import Windows
 
 _MAX_ROWS = 50_000
@@ -34,7 +34,7 @@ class ICAEmbedding(ProjectionEmbedding):
     max_iter: int = 200
     random_state: Any = 0
 
-    def find_components(self, windows: Windows, covariance: Series) -> Series:
+    def find_components(self, windows: Windows, covariance: Floats) -> Floats:
         basis = whitening(covariance)[: self.n_latent]
         chunks = windows.spread(_MAX_ROWS).chunks()
         white = np.concatenate([(rows - self.center_) @ basis.T for rows in chunks])

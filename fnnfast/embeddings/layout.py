@@ -1,14 +1,13 @@
 """The taps of the default embedding: fine near the present, and coarse far from it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from fnnfast.series import estimate_dimension
 from fnnfast.series.recording import Recording
 from fnnfast.series.scale import LONGEST_MAP_CYCLE
-from fnnfast.series.windows import Taps
+from fnnfast.series.windows import Taps, fitting_size
 
 MOST_TAPS, COARSE_TAPS, LEAST_TAPS = 20, 8, 4
 FIFTHS = (4, 2, 1, 1, 1)  # the widths, in lags, of each fifth of the taps, oldest first
@@ -17,7 +16,6 @@ REACH = 0.75  # of the target, against the window. Guesses further ahead would c
 SHAPE_BACK, SHAPE_AHEAD, SHAPE_WIDTH = 0.4, 0.08, 0.06
 SHAPE_TAPS = 16
 MAP_FALSE_SHARE = 0.05  # Noise stays well above this in Kennel's test, and noisy maps fall below.
-PLENTY_OF_WINDOWS = 2000
 
 
 def past_taps(count: int, lag: float) -> Taps:
@@ -45,30 +43,27 @@ def shape_taps(past: Taps, reach: int, cycle: float, least: int) -> tuple[Taps, 
     ahead = min(round(SHAPE_AHEAD * cycle), reach + 1 - width)
     span = min(max(SHAPE_BACK * cycle, least - 1 - ahead), past.span - width) + ahead
     lag = max(1, round(span / (SHAPE_TAPS - 1)))
-    return replace(Taps.even(1 + round(span) // lag, lag, width), passes=2), ahead + width - 1
+    return Taps.even(1 + round(span) // lag, lag, width, passes=2), ahead + width - 1
 
 
 def fitting_taps(recording: Recording, lag: float, count: int | None) -> Taps:
-    """Return `past_taps`, made shorter if the stretches between gaps leave too few windows."""
-    times = recording.times[recording.complete]
-    breaks = np.flatnonzero(np.diff(times) > max(FIFTHS) * max(1, lag))
-    stretches = times[np.r_[breaks, -1]] - times[np.r_[0, breaks + 1]] + 1
-    wanted = min(stretches.sum() / 2, max(PLENTY_OF_WINDOWS, stretches.sum() / 4))
-
-    least = count or LEAST_TAPS
+    """Return `past_taps`: narrower, and then fewer, if the stretches between gaps need it."""
+    least, widest = count or LEAST_TAPS, round(max(FIFTHS) * max(1, lag)) + 1
     if count is None:  # A coarse series gets fewer taps over the same time.
         count = int(np.clip(round(MOST_TAPS * lag), COARSE_TAPS, MOST_TAPS))
         lag *= MOST_TAPS / count
-    while True:
-        taps = past_taps(count, lag)
-        if (stretches - taps.span - future_taps(taps)[1] + 1).clip(0).sum() >= wanted:
-            return taps
-        if max(taps.widths) > 1:
-            lag *= 0.9
-        elif count > least:
-            count -= 1
-        else:
-            return taps
+    single = min(lag, 1.5 / max(FIFTHS))  # Under this lag, every tap is one sample.
+
+    def past(lag: float) -> Taps:
+        return past_taps(min(count, round(count * lag / single)), lag)
+
+    def with_target(lag: float) -> Taps:
+        # In wide taps, since narrower ones would only suffer more from gaps that are scattered.
+        span = past(lag).span + future_taps(past(lag))[1]
+        backs = (max(0, span - widest), *range(0, span - widest, widest))
+        return Taps(backs, (min(widest, span),) * len(backs))
+
+    return past(fitting_size(recording, with_target, lag, single * least / count))
 
 
 def map_taps(recording: Recording, cycle: float) -> Taps | None:

@@ -12,13 +12,14 @@ import torch
 from torch import nn
 
 from fnnfast import training
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count, check_number
+from fnnfast._devices import choose_device, full_precision
 from fnnfast.embeddings.base import Embedding
 from fnnfast.embeddings.parameters import as_seed
 from fnnfast.losses import FNNLoss, Penalty, false_fractions
 from fnnfast.neighbors import MAX_UNITS
 from fnnfast.networks import Autoencoder, initialize
-from fnnfast.series.checks import Series
 from fnnfast.series.recording import Recording
 from fnnfast.series.windows import Taps, Windows
 
@@ -181,7 +182,7 @@ class NetworkEmbedding(Embedding):
             held_out = self.examples(others).whole(1)
         elif fraction or self.patience is not None:
             examples, held_out = examples.hold_out(fraction or _EARLY_STOPPING_SHARE)
-        return training.Data.on(training.choose_device(self.device), examples, held_out)
+        return training.Data.on(choose_device(self.device), examples, held_out)
 
     def measure(self, windows: Windows) -> None:
         latent = self.to_latent(windows.spread(_MAX_NEIGHBOR_ROWS).rows())
@@ -190,10 +191,10 @@ class NetworkEmbedding(Embedding):
         super().measure(windows)
         self.false_fractions_ = false_fractions(torch.from_numpy(latent).float()).double().numpy()
 
-    def to_latent(self, rows: Series) -> Series:
+    def to_latent(self, rows: Floats) -> Floats:
         return self._apply(self.network_.encoder, rows)
 
-    def from_latent(self, latent: Series) -> Series:
+    def from_latent(self, latent: Floats) -> Floats:
         return self._apply(self.network_.decoder, latent)
 
     def fitted_state(self) -> dict[str, Any]:
@@ -215,13 +216,13 @@ class NetworkEmbedding(Embedding):
                 )
         network = self.new_network(seed=0)
         network.load_state_dict(weights)
-        self.network_: Autoencoder = network.to(training.choose_device(self.device)).eval()
+        self.network_: Autoencoder = network.to(choose_device(self.device)).eval()
 
-    def _apply(self, module: nn.Module, rows: Series) -> Series:
+    def _apply(self, module: nn.Module, rows: Floats) -> Floats:
         device = next(self.network_.parameters()).device
         with np.errstate(over="ignore"):  # the caller reports what overflows
             inputs = torch.from_numpy(rows.astype(np.float32)).to(device)
-        with torch.no_grad(), training.full_precision(device):
+        with torch.no_grad(), full_precision(device):
             return module(inputs).cpu().double().numpy()
 
 

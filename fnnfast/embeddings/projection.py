@@ -6,10 +6,10 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 from fnnfast.embeddings.base import Embedding
 from fnnfast.series.axes import moments
-from fnnfast.series.checks import Series
 from fnnfast.series.recording import Recording
 from fnnfast.series.windows import Taps, Windows
 
@@ -43,10 +43,10 @@ class ProjectionEmbedding(Embedding):
     lag: int = 1
 
     @abstractmethod
-    def find_components(self, windows: Windows, covariance: Series) -> Series:
+    def find_components(self, windows: Windows, covariance: Floats) -> Floats:
         """Return up to ``n_latent`` directions, as rows, given the features' covariance."""
 
-    def features(self, rows: Series) -> Series:
+    def features(self, rows: Floats) -> Floats:
         """Return what is projected: by default the windows themselves."""
         return rows
 
@@ -77,12 +77,12 @@ class ProjectionEmbedding(Embedding):
         latent_by_latent = self.components_ @ covariance @ self.components_.T
         self.mixing_ = np.linalg.lstsq(latent_by_latent, latent_by_window)[0]
 
-    def window_moments(self, windows: Windows, covariance: Series) -> tuple[Series, Series]:
+    def window_moments(self, windows: Windows, covariance: Floats) -> tuple[Floats, Floats]:
         """Return the windows' mean, and the covariance of the latent units with them."""
         return self.center_, self.components_ @ covariance
 
-    def to_latent(self, rows: Series) -> Series:
+    def to_latent(self, rows: Floats) -> Floats:
         return (self.features(rows) - self.center_) @ self.components_.T
 
-    def from_latent(self, latent: Series) -> Series:
+    def from_latent(self, latent: Floats) -> Floats:
         return latent @ self.mixing_ + self.window_mean_

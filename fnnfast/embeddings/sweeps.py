@@ -12,9 +12,10 @@ from sklearn.base import clone
 from tqdm import tqdm
 
 from fnnfast._checks import check_count, check_number
+from fnnfast._devices import choose_device
 from fnnfast.embeddings.network import NetworkEmbedding, fit_together
 from fnnfast.losses import Penalty
-from fnnfast.training import choose_device
+from fnnfast.series import Recording
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,6 +115,7 @@ def sweep(
     if not grid:
         raise ValueError("strengths and seeds must not be empty")
 
+    x = Recording.of(x)  # so that all models share what is found out about it
     models = [_variant(embedding, penalty, strength, seed) for strength, seed in grid]
     if validation is None and not embedding.validation_fraction:
         for model in models:

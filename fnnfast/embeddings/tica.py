@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 from fnnfast.embeddings.projection import ProjectionEmbedding
 from fnnfast.series.axes import moments, whitening
-from fnnfast.series.checks import Series
 from fnnfast.series.windows import Windows
 
 
@@ -32,7 +32,7 @@ class TICAEmbedding(ProjectionEmbedding):
 
     time_lag: int = 10
 
-    def find_components(self, windows: Windows, covariance: Series) -> Series:
+    def find_components(self, windows: Windows, covariance: Floats) -> Floats:
         time_lag = check_count(self.time_lag, "time_lag")
         earlier = windows.require(2, time_lag)
         pairs = zip(earlier.chunks(), earlier.moved(time_lag).chunks(), strict=True)

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fnnfast import series
+from fnnfast._arrays import Floats, Indices
 from fnnfast._checks import check_count
-from fnnfast.series.recording import Indices, Recording
-from fnnfast.series.windows import spread_rows
-
-Array = NDArray[np.float64]
+from fnnfast.series.checks import check_together
+from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import spread_rows
 
 MIN_ROWS = 3
 
@@ -18,8 +17,8 @@ MIN_ROWS = 3
 class Clouds(NamedTuple):
     """The rows that a truth and an embedding both have, each cloud `normalized`."""
 
-    truth: Array
-    embedding: Array
+    truth: Floats
+    embedding: Floats
     times: Indices
     recording: Recording  # the truth as it came
 
@@ -27,7 +26,7 @@ class Clouds(NamedTuple):
         rows = sample_rows(len(self.times), max_rows, seed)
         return Clouds(self.truth[rows], self.embedding[rows], self.times[rows], self.recording)
 
-    def padded(self) -> tuple[Array, Array]:
+    def padded(self) -> tuple[Floats, Floats]:
         """Return both clouds, with columns of zeros appended to the narrower."""
         width = max(self.truth.shape[1], self.embedding.shape[1])
         y, z = (
@@ -47,6 +46,7 @@ def paired(truth: Any, embedding: Any, name: str = "truth") -> tuple[Recording, 
             f"{name} and embedding must have the same length, but have {y.lengths[unequal][0]} "
             f"and {z.lengths[unequal][0]} rows; align them with {name}[model.offset_:]"
         )
+    check_together(y, z, f"{name} and embedding")
     return y, z
 
 
@@ -56,7 +56,7 @@ def as_clouds(truth: Any, embedding: Any) -> Clouds:
     return Clouds(normalized(y, whole), normalized(z, whole), y.times[whole], y)
 
 
-def normalized(recording: Recording, rows: NDArray[np.bool_]) -> Array:
+def normalized(recording: Recording, rows: NDArray[np.bool_]) -> Floats:
     """Centre some rows, and scale them by one number to total variance 1."""
     cloud, name = recording.samples if rows.all() else recording.samples[rows], recording.label
     if len(cloud) < MIN_ROWS:
@@ -70,13 +70,6 @@ def normalized(recording: Recording, rows: NDArray[np.bool_]) -> Array:
     cloud -= np.einsum("ij->j", cloud) / len(cloud)
     cloud *= np.sqrt(len(cloud)) / np.linalg.norm(cloud)
     return cloud
-
-
-def theiler_window(theiler: int | None, recording: Recording) -> int:
-    """Return the user's window, or else the one that the data call for."""
-    return (
-        series.choose_theiler(recording) if theiler is None else check_count(theiler, "theiler", 0)
-    )
 
 
 def row_count(n: int, max_rows: int | None) -> int:

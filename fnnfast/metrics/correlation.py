@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fnnfast._arrays import Floats, Indices
 from fnnfast._checks import check_count
 from fnnfast.neighbors import Library
-from fnnfast.series.recording import Indices, Recording
+from fnnfast.series.recording import Recording
+from fnnfast.series.theiler import theiler_window
 
-from .clouds import Array, as_clouds, theiler_window
+from .clouds import as_clouds
 
 _SCORE_QUANTILES = (0.005, 0.1)
 _FITTED_POINTS = 12
@@ -16,7 +18,7 @@ _PILOT_PAIRS = 2000
 _COINCIDENT = 1e-6  # at unit variance
 
 
-def correlation_sum(points: ArrayLike, radius: ArrayLike, *, theiler: int = 0) -> Array:
+def correlation_sum(points: ArrayLike, radius: ArrayLike, *, theiler: int = 0) -> Floats:
     """Count exactly the share of pairs of different rows that lie within a radius.
 
     Parameters
@@ -71,7 +73,7 @@ def correlation_score(
         From 0 to 1.
     """
     y, z, times, recording = as_clouds(truth, embedding).sample(max_rows, seed)
-    theiler = theiler_window(theiler, recording)
+    theiler = theiler_window(recording, theiler)
     a = slope(*Pairs(y, times, theiler).between(_SCORE_QUANTILES, "truth"))
     b = slope(*Pairs(z, times, theiler).between(_SCORE_QUANTILES, "embedding"))
     return 1 - abs(a - b) / (a + b)
@@ -80,16 +82,16 @@ def correlation_score(
 class Pairs:
     """The pairs of a cloud of unit variance that lie apart in time and do not coincide."""
 
-    def __init__(self, cloud: Array, times: Indices, theiler: int) -> None:
+    def __init__(self, cloud: Floats, times: Indices, theiler: int) -> None:
         self.cloud, self.times, self.theiler = cloud, times, theiler
 
-    def count(self, radii: Array) -> tuple[Indices, int]:
+    def count(self, radii: Floats) -> tuple[Indices, int]:
         """Return how many lie within each radius, and how many there are."""
         library = Library(self.cloud.astype(np.float32), self.times, self.theiler)
         counts = library.count_pairs(np.r_[_COINCIDENT, radii])
         return counts[1:] - counts[0], int(library.n_pairs - counts[0])
 
-    def curve(self, low: float, high: float) -> tuple[Array, Indices, int]:
+    def curve(self, low: float, high: float) -> tuple[Floats, Indices, int]:
         """`count` at radii that hold from about the share ``low`` of the pairs to ``high``."""
         i, j = np.random.default_rng(0).integers(len(self.cloud), size=(2, _PILOT_PAIRS))
         pilot = np.linalg.norm(self.cloud[i] - self.cloud[j], axis=1)
@@ -102,7 +104,7 @@ class Pairs:
         radii = np.geomspace(max(min(bottom, top / 2), _COINCIDENT), top, _CURVE_POINTS)
         return radii, *self.count(radii)
 
-    def between(self, quantiles: tuple[float, float], name: str) -> tuple[Array, Array]:
+    def between(self, quantiles: tuple[float, float], name: str) -> tuple[Floats, Floats]:
         """Return the radii that hold evenly spaced log shares of the pairs, and those shares."""
         radii, counts, total = self.curve(*quantiles)
         if total * quantiles[0] < 1:
@@ -122,5 +124,5 @@ class Pairs:
         return np.exp(np.interp(wanted, known, np.log(radii[rising]))), np.exp(wanted)
 
 
-def slope(radii: Array, sums: Array | Indices) -> float:
+def slope(radii: Floats, sums: Floats | Indices) -> float:
     return float(np.polyfit(np.log(radii), np.log(sums), 1)[0])

@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fnnfast._arrays import Indices
 from fnnfast.neighbors import Library
-from fnnfast.series.recording import Indices
+from fnnfast.series.theiler import theiler_window
 
-from .clouds import as_clouds, theiler_window
+from .clouds import as_clouds
 
 _PAIRS_AT_A_TIME = 2**16
 
@@ -41,7 +42,7 @@ def neighbor_score(
         The mean over the points: 1 if every neighbour keeps its rank, about 0 for unrelated clouds.
     """
     y, z, times, recording = as_clouds(truth, embedding).sample(max_rows, seed)
-    n, theiler = len(y), theiler_window(theiler, recording)
+    n, theiler = len(y), theiler_window(recording, theiler)
     libraries = Library(y, times, theiler), Library(z, times, theiler)
     harmonic = np.r_[0, np.cumsum(1 / np.arange(1, n))]
     scores = []

@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .clouds import Array, as_clouds
+from fnnfast._arrays import Floats
+
+from .clouds import as_clouds
 
 
 def dimension_score(truth: ArrayLike, embedding: ArrayLike) -> float:
@@ -26,6 +28,6 @@ def dimension_score(truth: ArrayLike, embedding: ArrayLike) -> float:
     return float(1 - np.sum((u - v) ** 2) / np.sum(u**2))
 
 
-def _variance_profile(cloud: Array) -> Array:
+def _variance_profile(cloud: Floats) -> Floats:
     variances = np.sort(cloud.var(axis=0))
     return variances / variances[-1]

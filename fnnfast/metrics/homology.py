@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 
-from .clouds import Array, as_clouds, sample_rows
+from .clouds import as_clouds, sample_rows
 
 LANDMARKS = 300
 MAX_LANDMARKS = 2000
@@ -40,7 +41,7 @@ def homology_score(
     return diagram_score(loop_diagram(y, max_rows, seed), loop_diagram(z, max_rows, seed))
 
 
-def loop_diagram(cloud: Array, max_rows: int = LANDMARKS, seed: int = 0) -> Array:
+def loop_diagram(cloud: Floats, max_rows: int = LANDMARKS, seed: int = 0) -> Floats:
     """Return the birth and death of each loop of a centred cloud of total variance 1."""
     from ripser import ripser
     from scipy.spatial.distance import cdist
@@ -51,7 +52,7 @@ def loop_diagram(cloud: Array, max_rows: int = LANDMARKS, seed: int = 0) -> Arra
     return diagram[diagram[:, 1] > SMALLEST_SCALE].clip(min=SMALLEST_SCALE)
 
 
-def diagram_score(true_loops: Array, loops: Array) -> float:
+def diagram_score(true_loops: Floats, loops: Floats) -> float:
     """Return :func:`homology_score` from two results of :func:`loop_diagram`."""
     from persim import wasserstein
 
@@ -60,7 +61,7 @@ def diagram_score(true_loops: Array, loops: Array) -> float:
     return float(1 - wasserstein(true_loops, loops) / wasserstein(true_loops, np.empty((0, 2))))
 
 
-def _farthest_points(cloud: Array, count: int) -> Array:
+def _farthest_points(cloud: Floats, count: int) -> Floats:
     """Start at the outermost row, and keep adding the one farthest from all those picked."""
     norms, columns = np.square(cloud).sum(axis=1), np.ascontiguousarray(-2 * cloud.T)
     picked, gaps = [norms.argmax()], np.full(len(cloud), np.inf)

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .clouds import Array, Clouds, as_clouds
+from fnnfast._arrays import Floats
+
+from .clouds import Clouds, as_clouds
 
 
 def procrustes_score(truth: ArrayLike, embedding: ArrayLike) -> float:
@@ -49,7 +51,7 @@ def procrustes_align(truth: ArrayLike, embedding: ArrayLike) -> Any:
     return recording.per_trial(result)
 
 
-def aligned_clouds(clouds: Clouds) -> tuple[Array, Array]:
+def aligned_clouds(clouds: Clouds) -> tuple[Floats, Floats]:
     """Return the scaled, padded truth Y and the embedding's best fit to it, ``r Z P``."""
     y, z = clouds.padded()
     left, singular_values, right = np.linalg.svd(z.T @ y / len(y))

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fnnfast.series.recording import Indices, Recording
+from fnnfast._arrays import Floats, Indices
+from fnnfast.series.recording import Recording
+from fnnfast.series.theiler import theiler_window
 
-from .clouds import Array, normalized, sample_rows, theiler_window
+from .clouds import normalized, sample_rows
 from .correlation import Pairs, slope
 
 LEAST_PAIRS = 100  # within the smallest radius of a fit
@@ -41,8 +43,8 @@ class CorrelationDimension:
     dimension: float | None
     interval: tuple[float, float] | None
     scaling_range: tuple[float, float] | None
-    radii: Array = field(repr=False)
-    sums: Array = field(repr=False)
+    radii: Floats = field(repr=False)
+    sums: Floats = field(repr=False)
     theiler: int
 
     def __str__(self) -> str:
@@ -96,7 +98,7 @@ def correlation_dimension(
         raise ValueError(f"quantiles must be (low, high), 0 < low < high <= 1, not {quantiles}")
     recording = Recording.of(points, "points")
     whole = recording.complete
-    cloud, theiler = normalized(recording, whole), theiler_window(theiler, recording)
+    cloud, theiler = normalized(recording, whole), theiler_window(recording, theiler)
     rows = sample_rows(len(cloud), max_rows, seed)
     pairs = Pairs(cloud[rows], recording.times[whole][rows], theiler)
     widest = np.abs(cloud).argmax() % cloud.shape[1]
@@ -123,7 +125,7 @@ def correlation_dimension(
 
 
 def _widest_straight(
-    radii: Array, counts: Indices, steepest: float, total: int, share: float = LAST_SHARE
+    radii: Floats, counts: Indices, steepest: float, total: int, share: float = LAST_SHARE
 ) -> slice | None:
     """Return the straight stretch that ends nearest below ``share`` of the pairs.
 
@@ -139,7 +141,7 @@ def _widest_straight(
     return None
 
 
-def _straight_stretch(radii: Array, counts: Indices, last: int) -> slice | None:
+def _straight_stretch(radii: Floats, counts: Indices, last: int) -> slice | None:
     """Return the widest stretch to ``last`` whose thirds have one slope, to within their noise."""
     first = np.arange(max(last - 4, 0))
     allowed = (counts[first] >= LEAST_PAIRS) & (counts[last] >= LEAST_GROWTH * counts[first])
@@ -153,7 +155,7 @@ def _straight_stretch(radii: Array, counts: Indices, last: int) -> slice | None:
     return slice(first[straight][0], last + 1) if straight.any() else None
 
 
-def _margin(pairs: Pairs, radii: Array, sums: Array) -> float:
+def _margin(pairs: Pairs, radii: Floats, sums: Floats) -> float:
     """Combine the slope's spread over parts of the series with its change over the range."""
     slopes = []
     for part in np.array_split(np.arange(len(pairs.times)), _PARTS):

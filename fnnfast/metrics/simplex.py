@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from fnnfast._checks import check_count
 from fnnfast.neighbors import Library
 from fnnfast.series.recording import Recording
+from fnnfast.series.theiler import theiler_window
 
-from .clouds import normalized, paired, theiler_window
+from .clouds import normalized, paired
 
 Horizons = int | Sequence[int] | NDArray[np.integer]
 
@@ -94,7 +95,7 @@ def _skill(
     targets, cloud = normalized(y, y.complete), normalized(z, z.complete)
     varying = int(cloud.any(axis=0).sum())
     k = varying + 1 if neighbors is None else check_count(neighbors, "neighbors")
-    theiler = max(theiler_window(theiler, y), longest if theiler is None else 0)
+    theiler = theiler_window(y, theiler, at_least=longest)
 
     # For each horizon, the row of `targets` that follows each row of the cloud.
     positions = np.flatnonzero(z.complete)

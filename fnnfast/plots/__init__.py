@@ -4,6 +4,10 @@ Each function draws on the matplotlib axes given as `ax`, or on new ones, and
 returns them. None changes matplotlib's global style.
 """
 
+from fnnfast.plots import causes as causes
+from fnnfast.plots import exponents as exponents
+from fnnfast.plots import forecasts as forecasts
+from fnnfast.plots import recurrences as recurrences
 from fnnfast.plots.estimates import (
     classification,
     false_neighbors,
@@ -11,12 +15,6 @@ from fnnfast.plots.estimates import (
     mutual_information,
 )
 from fnnfast.plots.fits import history, sweep, variances
-from fnnfast.plots.style import BLUE as BLUE
-from fnnfast.plots.style import COLORMAP as COLORMAP
-from fnnfast.plots.style import GREEN as GREEN
-from fnnfast.plots.style import GREY as GREY
-from fnnfast.plots.style import ORANGE as ORANGE
-from fnnfast.plots.style import plain_axes as plain_axes
 from fnnfast.plots.traces import series
 from fnnfast.plots.trajectories import attractor
 

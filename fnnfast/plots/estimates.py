@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from fnnfast.plots.style import BLUE, GREY, ORANGE, fitted, plain_axes, show_percent
+from fnnfast._palette import BLUE, GREY, ORANGE
+from fnnfast.plots.style import fitted, plain_axes, show_percent
 
 if TYPE_CHECKING:
     from fnnfast.series import Classification, DelayEstimate, DimensionEstimate, IntrinsicDimension

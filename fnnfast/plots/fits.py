@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from fnnfast.plots.style import BLUE, GREEN, GREY, ORANGE, fitted, plain_axes, show_percent
+from fnnfast._palette import BLUE, GREEN, GREY, ORANGE
+from fnnfast.plots.style import fitted, plain_axes, show_percent
 
 
 def variances(model: Any, *, ax: Axes | None = None) -> Axes:

@@ -8,11 +8,9 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-BLUE, ORANGE, GREEN, GREY = "#1f5a96", "#d9622b", "#2a9078", "#9aa1a9"
-# No pale end, so that every part of a thin line shows on white.
-COLORMAP = LinearSegmentedColormap.from_list(
-    "fnnfast", ["#0f9b9b", "#1f5a96", "#53308c", "#c23a6b", "#f08a24"]
-)
+from fnnfast._palette import RAINBOW
+
+COLORMAP = LinearSegmentedColormap.from_list("fnnfast", RAINBOW)
 
 
 def plain_axes(ax: Axes | None, size: tuple[float, float] = (4.8, 3.2)) -> Axes:

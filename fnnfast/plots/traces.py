@@ -7,8 +7,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
-from fnnfast.plots.style import BLUE, COLORMAP, GREEN, GREY, ORANGE, literal, plain_axes
-from fnnfast.series.checks import Series
+from fnnfast._arrays import Floats
+from fnnfast._palette import BLUE, GREEN, GREY, ORANGE, PALE
+from fnnfast.plots.style import COLORMAP, literal, plain_axes
 from fnnfast.series.fields import MOST_PATTERNS
 from fnnfast.series.recording import Recording
 
@@ -33,7 +34,8 @@ def series(
         The key to several channels. By default their column names, or their numbers.
     ax : Axes, optional
     """
-    recording = Recording.of(x)
+    recording = Recording.of(x, refuse_codes=False)  # A picture is how such codes are found.
+    dt = dt or (recording.dt if recording.unit != "sample" else None)
     samples, step = recording.samples, dt or 1
     names = recording.names if names is None else names
     if names is None:
@@ -70,7 +72,7 @@ def series(
         changes = np.flatnonzero(np.diff(gappy, prepend=False, append=False))
         edges = ((np.append(starts, len(samples))[changes] - 0.5) * step).reshape(-1, 2)
         spans = [(begin, end - begin) for begin, end in edges]
-        ax.broken_barh(spans, (0, 1), transform=full_height, color="#e6e8eb", linewidth=0.5)
+        ax.broken_barh(spans, (0, 1), transform=full_height, color=PALE, linewidth=0.5)
     if recording.channels > 1:
         keyed = min(recording.channels, len(COLORS))  # After these the colours come round again.
         labels = [literal(name) for name in names[:keyed]]
@@ -79,7 +81,7 @@ def series(
     return ax
 
 
-def _outline(samples: Series, starts: np.ndarray) -> tuple[np.ndarray, Series]:
+def _outline(samples: Floats, starts: np.ndarray) -> tuple[np.ndarray, Floats]:
     """Return the positions and values of a line through each stretch's lowest and highest."""
     if len(starts) == len(samples):
         return starts, samples

@@ -9,9 +9,10 @@ from matplotlib.collections import LineCollection
 from mpl_toolkits.mplot3d import Axes3D
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 
+from fnnfast._arrays import Indices
 from fnnfast._checks import check_count
 from fnnfast.plots.style import COLORMAP, plain_axes, solid_axes
-from fnnfast.series.recording import Indices, Recording
+from fnnfast.series.recording import Recording
 
 STRETCH = 2000  # rows in a row, where not all are drawn
 

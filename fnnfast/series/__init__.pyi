@@ -5,9 +5,10 @@ from .dimension import DimensionEstimate as DimensionEstimate
 from .dimension import estimate_dimension as estimate_dimension
 from .intrinsic import IntrinsicDimension as IntrinsicDimension
 from .intrinsic import intrinsic_dimension as intrinsic_dimension
-from .missing import check_missing_codes as check_missing_codes
 from .noise import Classification as Classification
 from .noise import classify as classify
+from .recording import Recording as Recording
+from .scale import estimate_scale as estimate_scale
 from .shuffling import match_ends as match_ends
 from .shuffling import surrogates as surrogates
 from .theiler import choose_theiler as choose_theiler

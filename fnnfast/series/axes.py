@@ -4,12 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fnnfast.series.checks import Series
-
-RANK_CUTOFF = 1e-12  # of the largest variance; below it lies the covariance's own rounding
+from fnnfast._arrays import ROUNDING, Floats
 
 
-def moments(chunks: Iterable[Series]) -> tuple[Series, Series]:
+def moments(chunks: Iterable[Floats]) -> tuple[Floats, Floats]:
     """Return the mean and population covariance of rows that arrive in chunks."""
     count, origin, total, products = 0, np.zeros(()), np.zeros(()), np.zeros(())
     for chunk in chunks:
@@ -22,14 +20,14 @@ def moments(chunks: Iterable[Series]) -> tuple[Series, Series]:
     return origin + mean, products / count - np.outer(mean, mean)
 
 
-def principal_axes(covariance: Series) -> tuple[Series, Series]:
-    """Return the variances that exceed rounding, largest first, and their axes as rows."""
+def principal_axes(covariance: Floats, least: float = ROUNDING**2) -> tuple[Floats, Floats]:
+    """Return the variances from ``least`` times the largest, in falling order, and their axes."""
     variances, axes = np.linalg.eigh(covariance)
-    kept = variances > RANK_CUTOFF * max(variances[-1], 0)
+    kept = (variances > least * max(variances[-1], 0)) | (least == 0)
     return variances[kept][::-1], axes.T[kept][::-1]
 
 
-def whitening(covariance: Series) -> Series:
+def whitening(covariance: Floats) -> Floats:
     """Return the rows that map data of this covariance to uncorrelated units of variance 1."""
     variances, axes = principal_axes(covariance)
     return axes / np.sqrt(variances)[:, None]

@@ -6,15 +6,17 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+import fnnfast
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 from fnnfast.series.information import Dependence
-from fnnfast.series.pairs import growing_lags
-from fnnfast.series.pooling import pool, remove_trend
-from fnnfast.series.recording import Recording
+from fnnfast.series.pooling import detrended
+from fnnfast.series.recording import Recording, remembered
+from fnnfast.series.sampling import FEWEST, growing_lags
+from fnnfast.series.spectra import without_hum
+from fnnfast.series.windows import TooShort
 
-MIN_SAMPLES = 8
 REACH = 1.2  # The slope at t is taken from t / REACH to t * REACH, which steps over wiggles.
 LEVEL = 0.22  # the share of the steepest slope so far that counts as none
 MIN_FALL = 0.75  # Information or correlation must be down to this share of that at delay 1.
@@ -35,8 +37,17 @@ class DelayEstimate:
     """
 
     delay: int | None
-    mutual_information: NDArray[np.float64] = field(repr=False)
+    mutual_information: Floats = field(repr=False)
     trend: float | None = None
+
+    def __str__(self) -> str:
+        if self.delay is None:
+            return f"Mutual information has no minimum up to a delay of {len(self.mutual_information) - 1}."
+        return f"Mutual information first stops falling at a delay of {self.delay}."
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the curve, with the delay marked."""
+        return fnnfast.plots.mutual_information(self, ax=ax)
 
 
 def estimate_delay(x: Any, max_delay: int | None = None) -> DelayEstimate:
@@ -44,20 +55,15 @@ def estimate_delay(x: Any, max_delay: int | None = None) -> DelayEstimate:
 
     A series that decorrelates within one sample, as maps and white noise do, has delay 1. If no
     minimum lies in range, this warns and the delay is None. A trend that holds most of the
-    variance is taken out first, with a warning.
+    variance is taken out first, with a warning, and mains hum is averaged out.
 
     Parameters
     ----------
-    x : array_like or list of array_like
-        A series, which may have gaps, or a list of trials. The curves of several channels
-        are averaged.
+    x : Recording or array_like
+        The curves of several channels are averaged.
     max_delay : int, optional
         The last delay of the curve, at most half of the samples. By default the search stops
         a little past the first minimum, or at a third of them.
-
-    Returns
-    -------
-    DelayEstimate
 
     References
     ----------
@@ -70,7 +76,7 @@ def estimate_delay(x: Any, max_delay: int | None = None) -> DelayEstimate:
     """
     if max_delay is not None:
         check_count(max_delay, "max_delay")
-    recording, trend = remove_trend(pool(x))
+    recording, trend = detrended(x)
     delay, curve = _search(recording, max_delay, beyond=3)
     warn_of_trend(trend)
     if delay is None:
@@ -83,18 +89,14 @@ def estimate_delay(x: Any, max_delay: int | None = None) -> DelayEstimate:
     return DelayEstimate(delay, curve, trend)
 
 
+@remembered
 def choose_delay(x: Any) -> int:
     """Give a usable delay for any series, without a warning.
 
     It is that of :func:`estimate_delay` or, where the curve has no minimum,
     the delay by which mutual information has made half of its fall.
     """
-    return delay_of_pooled(remove_trend(pool(x))[0])
-
-
-def delay_of_pooled(recording: Recording) -> int:
-    """Do the work of :func:`choose_delay` on a series that is pooled and free of trend."""
-    delay, curve = _search(recording, None, beyond=0)
+    delay, curve = _search(detrended(x)[0], None, beyond=0)
     return delay or 1 + int(np.argmax(curve[1:] <= (curve[1] + curve[1:].min()) / 2))
 
 
@@ -108,17 +110,15 @@ def warn_of_trend(share: float | None) -> None:
         )
 
 
-def _search(
-    recording: Recording, max_delay: int | None, beyond: int
-) -> tuple[int | None, NDArray[np.float64]]:
+def _search(recording: Recording, max_delay: int | None, beyond: int) -> tuple[int | None, Floats]:
     """Return the delay, and the curve up to ``max_delay`` or ``beyond`` times the delay."""
     n, longest = len(recording), int(recording.lengths.max())
     known = int((~np.isnan(recording.samples)).sum(axis=0).max())
-    if known < MIN_SAMPLES:
-        raise ValueError(f"x has {known} samples; a delay estimate needs at least {MIN_SAMPLES}")
+    if known < FEWEST:
+        raise TooShort.of(recording, FEWEST)
     last = min(n // 3 if max_delay is None else min(max_delay, n // 2), 3 * longest // 4)
 
-    dependence = Dependence(recording)
+    dependence = Dependence(without_hum(recording))
     lags: list[int] = []
     information: list[float] = []
     correlation: list[float] = []
@@ -135,7 +135,7 @@ def _search(
         if max_delay is None and delay and lag >= beyond * max(delay, 3.3):
             break
     if len(lags) < 2:
-        raise ValueError("x has too few samples in a row, between its gaps, for a delay estimate")
+        raise TooShort.of(recording, FEWEST)
     return delay, np.interp(np.arange(lags[-1] + 1), lags, information)
 
 

@@ -3,19 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+import fnnfast
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
-from fnnfast.series.delay import delay_of_pooled, warn_of_trend
+from fnnfast.series.delay import choose_delay, warn_of_trend
 from fnnfast.series.false_neighbors import false_shares
-from fnnfast.series.noise import Classification, classify_pooled
-from fnnfast.series.pooling import pool, remove_trend
+from fnnfast.series.noise import Classification, classify
+from fnnfast.series.pooling import detrended
 from fnnfast.series.recording import Recording
-from fnnfast.series.theiler import choose_theiler
-from fnnfast.series.windows import MAX_WINDOW_VALUES
-
-TRIAL_SHARE = 0.9  # of a trial, that a window of a shortened delay spans
+from fnnfast.series.theiler import theiler_window
+from fnnfast.series.windows import MAX_WINDOW_VALUES, Taps, fitting_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +27,8 @@ class DimensionEstimate:
     false_fractions : ndarray
         Entry ``m - 1`` is the share of neighbours in ``m`` dimensions that the
         next delay shows to be false.
-    delay : int
-        The delay used, in samples.
-    threshold : float
+    delay, theiler, threshold
+        The settings, given or chosen.
     classification : Classification or None
         The result of the noise test, if it was run.
     trend : float or None
@@ -40,8 +36,9 @@ class DimensionEstimate:
     """
 
     dimension: int | None
-    false_fractions: NDArray[np.float64] = field(repr=False)
+    false_fractions: Floats = field(repr=False)
     delay: int
+    theiler: int
     threshold: float = field(repr=False)
     classification: Classification | None = None
     trend: float | None = None
@@ -61,6 +58,10 @@ class DimensionEstimate:
             f"{subject} does not unfold: up to dimension {len(self.false_fractions)}, at least "
             f"{self.false_fractions.min():.1%} of its neighbours are false."
         )
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the false share in each dimension."""
+        return fnnfast.plots.false_neighbors(self, ax=ax)
 
 
 def estimate_dimension(
@@ -85,9 +86,8 @@ def estimate_dimension(
 
     Parameters
     ----------
-    x : array_like or list of array_like
-        A series, which may have gaps, or a list of trials. With several channels, each copy
-        holds all of them, so the reconstruction has ``dimension * channels`` coordinates.
+    x : Recording or array_like
+        Each copy holds all channels, so the states have ``dimension * channels`` coordinates.
     delay : int, optional
         Samples between copies. By default, the minimum of mutual information.
     max_dimension : int
@@ -101,10 +101,6 @@ def estimate_dimension(
         The two tolerances above.
     noise_test : bool
         False gives Kennel's answer for any series, noise included.
-
-    Returns
-    -------
-    DimensionEstimate
 
     References
     ----------
@@ -120,29 +116,30 @@ def estimate_dimension(
         raise ValueError(f"threshold must be a share above 0 and at most 1, not {threshold}")
     if not (rtol > 0 and atol > 0):
         raise ValueError(f"rtol and atol must be positive, not {rtol} and {atol}")
-    recording = Recording.of(x)
-    if max_dimension * recording.channels > MAX_WINDOW_VALUES:
+    x = Recording.of(x)
+    if max_dimension * x.channels > MAX_WINDOW_VALUES:
         raise ValueError(
-            f"max_dimension={max_dimension} copies of {recording.channels} channels make more than "
+            f"max_dimension={max_dimension} copies of {x.channels} channels make more than "
             f"{MAX_WINDOW_VALUES} coordinates; lower max_dimension, or use fewer channels"
         )
-    recording, trend = remove_trend(pool(recording))
-    chosen = delay is None
-    delay = delay_of_pooled(recording) if delay is None else check_count(delay, "delay")
-    if theiler is None:
-        theiler = min(max(delay, choose_theiler(recording)), int(recording.complete.sum()) // 5)
-    theiler = check_count(theiler, "theiler", minimum=0)
+    (recording, trend), chosen = detrended(x), delay is None
+    delay = choose_delay(x) if delay is None else check_count(delay, "delay")
+    at_least = min(delay, recording.complete.sum() // 5)
+    theiler = theiler_window(x if trend is None else recording, theiler, at_least)
 
     fractions = false_shares(recording, delay, max_dimension, theiler, rtol, atol)
-    # Short trials may hold too few copies to unfold, where a slightly shorter delay fits one more.
-    shorter = int(TRIAL_SHARE * recording.lengths.max() / (len(fractions) + 1))
-    cramped = len(fractions) < max_dimension and fractions.min() >= threshold
-    if chosen and cramped and delay / 2 < shorter < delay:
-        delay = shorter
-        fractions = false_shares(recording, delay, max_dimension, theiler, rtol, atol)
+    if chosen and len(fractions) < max_dimension and fractions.min() >= threshold:
+        # Short trials may hold too few copies to unfold, where a shorter delay fits one more.
+        copies, tenth = len(fractions) + 2, len(recording) / 10
+        lag = fitting_size(
+            recording, lambda lag: Taps.even(copies, round(lag)), delay, delay / 2 + 1, tenth
+        )
+        if delay / 2 + 1 < lag < delay:
+            delay = round(lag)
+            fractions = false_shares(recording, delay, max_dimension, theiler, rtol, atol)
 
     unfolded = fractions < threshold
-    classification = classify_pooled(recording, trend) if noise_test else None
+    classification = classify(x) if noise_test else None
     if classification is not None:
         unfolded &= classification.has_dynamics
         # No loop fits in a line, though a whole-number period gives every point a true twin.
@@ -150,4 +147,4 @@ def estimate_dimension(
             unfolded[0] = False
     dimension = int(unfolded.argmax()) + 1 if unfolded.any() else None
     warn_of_trend(trend)
-    return DimensionEstimate(dimension, fractions, delay, threshold, classification, trend)
+    return DimensionEstimate(dimension, fractions, delay, theiler, threshold, classification, trend)

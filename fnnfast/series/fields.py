@@ -1,29 +1,31 @@
 """Fields and populations: recordings of so many channels that a few patterns stand for them."""
 
+from typing import Any
+
 import numpy as np
 
-from fnnfast.series.checks import Series
-from fnnfast.series.recording import Recording
-from fnnfast.series.windows import ROWS_PER_CHUNK, spread_rows
+from fnnfast._arrays import Floats
+from fnnfast.series.pooling import pool
+from fnnfast.series.recording import Recording, remembered
+from fnnfast.series.sampling import SOME, spread_rows
+from fnnfast.series.windows import MAX_WINDOW_VALUES
 
-MAX_CHANNELS = 4096
 MOST_PATTERNS = 32  # A recording of no more channels than this is used as it is.
 LEAST_SHARE = 1e-4  # of the first pattern's variance
-PATTERN_ROWS = 4096
 LEAST_PRESENT = 0.75  # A row with a smaller share of its channels is a gap.
 
 
 def check_channels(recording: Recording) -> Recording:
     """Refuse a recording past the size limit, before any work is spent on it."""
-    if recording.channels > MAX_CHANNELS:
+    if recording.channels > MAX_WINDOW_VALUES:
         raise ValueError(
-            f"{recording.label} has {recording.channels} channels, and the most is {MAX_CHANNELS}; "
+            f"{recording.label} has {recording.channels} channels, and the most is {MAX_WINDOW_VALUES}; "
             "average neighbouring channels, or choose some"
         )
     return recording
 
 
-def find_patterns(recording: Recording) -> Series | None:
+def find_patterns(recording: Recording) -> Floats | None:
     """Return the leading principal axes of many standardised channels, as rows; None for few.
 
     They are at right angles, and so long that their amplitudes have a mean variance of 1.
@@ -37,20 +39,20 @@ def find_patterns(recording: Recording) -> Series | None:
         raise ValueError(
             f"{recording.label} has too many gaps: a row needs {LEAST_PRESENT:.0%} of its channels"
         )
-    rows = np.nan_to_num(recording.samples[present[spread_rows(len(present), PATTERN_ROWS)]])
+    rows = np.nan_to_num(recording.samples[present[spread_rows(len(present), SOME)]])
     _, sizes, axes = randomized_svd(rows, MOST_PATTERNS, n_iter=3, random_state=0)
     variances = sizes**2 / len(rows)
     kept = variances > LEAST_SHARE * variances[0]
     return axes[kept] * np.sqrt(variances[kept].mean())
 
 
-def amplitudes(recording: Recording, patterns: Series | None) -> Recording:
+def amplitudes(recording: Recording, patterns: Floats | None) -> Recording:
     """Fit the patterns to each row by least squares, on the channels that it has."""
     if patterns is None:
         return recording
     gram, fitted = patterns @ patterns.T, np.full((len(recording), len(patterns)), np.nan)
-    for start in range(0, len(recording), ROWS_PER_CHUNK):
-        rows = recording.samples[start : start + ROWS_PER_CHUNK]
+    for start in range(0, len(recording), SOME):
+        rows = recording.samples[start : start + SOME]
         missing, sums = np.isnan(rows), np.nan_to_num(rows) @ patterns.T
         whole = ~missing.any(axis=1)
         fitted[start + np.flatnonzero(whole)] = sums[whole] / gram.diagonal()
@@ -62,18 +64,26 @@ def amplitudes(recording: Recording, patterns: Series | None) -> Recording:
     return recording.with_samples(fitted)
 
 
-def telling_channels(recording: Recording, count: int) -> Recording:
-    """Let ``count`` series stand for many channels: half of them patterns, and half channels.
+@remembered
+def reduced(x: Any) -> Recording:
+    """Return a pooled series or, if it has many channels, the amplitudes of its patterns."""
+    recording = pool(check_channels(x))
+    return amplitudes(recording, find_patterns(recording))
+
+
+@remembered
+def telling_channels(x: Any) -> Recording:
+    """Return a pooled series or, if it has many channels, four patterns and four of them.
 
     Patterns rise above each channel's noise. But where the dimension is high they are sums of
     many independent parts, and so look like noise themselves.
     """
-    if (patterns := find_patterns(recording)) is None:
+    if (recording := pool(x)).channels <= MOST_PATTERNS:
         return recording
-    some = np.linspace(0, recording.channels - 1, count // 2).round().astype(int)
-    leading = amplitudes(recording, patterns).samples[:, : count // 2]
-    return recording.with_samples(np.hstack([leading, recording.samples[:, some]])).standardized()
+    leading, some = reduced(x).samples[:, :4], recording.pick(range(4))
+    labels = (*(f"pattern {i + 1}" for i in range(leading.shape[1])), *some.labels)
+    return some.changed(samples=np.hstack([leading, some.samples]), labels=labels).standardized()
 
 
-def _is_present(rows: Series) -> np.ndarray:
+def _is_present(rows: Floats) -> np.ndarray:
     return np.isnan(rows).mean(axis=1) <= 1 - LEAST_PRESENT

@@ -1,18 +1,30 @@
 """A few samples so far from all the others that they would decide every result."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 
-from fnnfast.series.checks import Series
-from fnnfast.series.recording import TRIAL_SPACING, Recording
+from fnnfast._arrays import Floats
+from fnnfast.series.recording import Recording, remembered
 
 MOST_GLITCHES = 5  # on each side of a channel. More than a few are part of the signal.
 SAMPLES_PER_GLITCH = 200
 WIDTHS = 3  # of the other samples' range, by which a glitch lies outside it
 
 
-def glitch_limits(recording: Recording) -> Series:
+@remembered
+def cleaned(x: Any) -> Recording:
+    """Return a series as every analysis starts from it: checked, and with no glitches."""
+    if len(x) < SAMPLES_PER_GLITCH:
+        return x
+    # Some of the samples span no more than all do, and so can rule glitches out quickly.
+    some = np.sort(x.samples[:: len(x) // SAMPLES_PER_GLITCH], axis=0)
+    inner = some[~MOST_GLITCHES] - some[MOST_GLITCHES]
+    return x if (np.ptp(x.extremes, axis=0) <= (1 + WIDTHS) * inner).all() else without_glitches(x)
+
+
+def glitch_limits(recording: Recording) -> Floats:
     """Return the lowest and the highest value that is no glitch, as (2, channels)."""
     limits = np.tile([[-np.inf], [np.inf]], recording.channels)
     for channel, values in enumerate(np.ascontiguousarray(recording.samples.T)):
@@ -24,7 +36,7 @@ def glitch_limits(recording: Recording) -> Series:
     return limits
 
 
-def without_glitches(recording: Recording, limits: Series | None = None) -> Recording:
+def without_glitches(recording: Recording, limits: Floats | None = None) -> Recording:
     """Make gaps of the samples outside the limits, where they are few, and warn of them."""
     low, high = glitch_limits(recording) if limits is None else limits
     outside = (recording.samples < low) | (recording.samples > high)
@@ -33,12 +45,9 @@ def without_glitches(recording: Recording, limits: Series | None = None) -> Reco
     if not outside.any():
         return recording
     position, channel = np.unravel_index(outside.argmax(), outside.shape)
-    trial, sample = divmod(recording.times[position], TRIAL_SPACING)
-    name = recording.names[channel] if recording.names else channel
-    place = f"sample {sample} of " + f"column {name} of " * (recording.channels > 1)
-    others = outside.sum() - 1
+    (trial, sample), others = recording.place(position), outside.sum() - 1
     warnings.warn(
-        f"{place}{recording.label}{f'[{trial}]' * recording.is_list} is "
+        f"sample {sample} of {recording.column(channel)}{trial} is "
         f"{recording.samples[position, channel]:.4g}, far from the other values, so it is left out "
         f"as a gap{f', as are {others} more like it' if others else ''}",
         stacklevel=1,  # one place, so that a fit and its estimates say it once

@@ -5,10 +5,10 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
-from fnnfast.series.pairs import LaggedPairs
+from fnnfast._arrays import Floats
 from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import MOST, LaggedPairs
 
-MAX_PAIRS = 2**15  # per delay; more would not move the minimum
 # Blurring fine bins resolves about as much as 16 plain ones, without their
 # edges, which put false minima in the curve of a periodic signal.
 N_BINS = 64
@@ -19,7 +19,7 @@ class Dependence:
     """Mutual information and correlation, from one histogram of pairs for each channel."""
 
     def __init__(self, recording: Recording) -> None:
-        self._pairs = LaggedPairs(recording, MAX_PAIRS)
+        self._pairs = LaggedPairs(recording, MOST)
         self._channels = []
         for channel in recording.samples.T:
             bins = _bin_numbers(channel, channel[self._pairs.starts])
@@ -54,7 +54,7 @@ _LEVELS, _ONES = np.arange(N_BINS, dtype=np.float32), np.ones(N_BINS, np.float32
 _BLURRING = _blurring()
 
 
-def _bin_numbers(channel: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.uint8]:
+def _bin_numbers(channel: Floats, values: Floats) -> NDArray[np.uint8]:
     """Give each sample one of `N_BINS` bins across ``values``, and each gap the next bin."""
     values = np.sort(values[~np.isnan(values)])
     # Quantiles, so that one spike cannot squeeze everything else into a single bin.

@@ -1,21 +1,19 @@
 """The intrinsic dimension, and whether a recording can show all of it."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from fnnfast.series.baseline import baseline_wanders, without_baseline
-from fnnfast.series.checks import Series
-from fnnfast.series.fields import amplitudes, check_channels, find_patterns
+import fnnfast
+from fnnfast._arrays import Floats, Indices
+from fnnfast.series.baseline import baseline_wanders
+from fnnfast.series.fields import reduced
 from fnnfast.series.noise import Classification, classify
-from fnnfast.series.pooling import pool
-from fnnfast.series.recording import Indices, Recording
-from fnnfast.series.scale import LONGEST_MAP_CYCLE, estimate_scale
+from fnnfast.series.recording import remembered
+from fnnfast.series.scale import LONGEST_MAP_CYCLE
 from fnnfast.series.slopes import slope_curve, white_noise
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from fnnfast.series.trends import without_baseline
 
 # The value comes from a short window, in which chaos has had little time to fold the states.
 # A long one has room for more dimensions, and so shows whether the short one was full.
@@ -49,7 +47,7 @@ class IntrinsicDimension:
     is_lower_bound: bool
     reason: str = field(repr=False)
     ranks: Indices = field(repr=False)
-    slopes: Series = field(repr=False)
+    slopes: Floats = field(repr=False)
     rank: int | None = field(repr=False)
     cycle: float = field(repr=False)
     classification: Classification = field(repr=False)
@@ -73,11 +71,9 @@ class IntrinsicDimension:
             return f"There is no intrinsic dimension: {self.reason}."
         return f"The intrinsic dimension is {self.words}{f': {self.reason}' * self.is_lower_bound}."
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Any = None) -> Any:
         """Draw the slope at each scale, and mark where it was read."""
-        from fnnfast import plots
-
-        return plots.intrinsic_dimension(self, ax=ax)
+        return fnnfast.plots.intrinsic_dimension(self, ax=ax)
 
 
 def in_words(dimension: float | None, is_lower_bound: bool) -> str:
@@ -87,21 +83,14 @@ def in_words(dimension: float | None, is_lower_bound: bool) -> str:
     return f"at least about {round(dimension)}" if is_lower_bound else f"about {dimension:.1f}"
 
 
+@remembered
 def intrinsic_dimension(x: Any) -> IntrinsicDimension:
     """Estimate the dimension of the attractor behind a series: 1 for a cycle, 2.06 for Lorenz.
 
     In D dimensions, the distance to a state's k-th neighbour grows as ``k ** (1 / D)``. That
     slope is read where it stays level over the most scales above the noise. From one channel
     of 10,000 samples it can show up to about 5 dimensions; past that it is a lower bound.
-
-    Parameters
-    ----------
-    x : array_like or list of array_like
-        A series, which may have gaps and up to 4096 channels, or a list of trials.
-
-    Returns
-    -------
-    IntrinsicDimension
+    ``x`` may have up to 4096 channels.
 
     References
     ----------
@@ -115,18 +104,9 @@ def intrinsic_dimension(x: Any) -> IntrinsicDimension:
     >>> intrinsic_dimension(np.random.default_rng(0).normal(size=2000)).dimension is None
     True
     """
-    recording = pool(check_channels(Recording.of(x)))
-    recording = amplitudes(recording, find_patterns(recording))
-    cycle = estimate_scale(recording).cycle
-    if baseline_wanders(recording, cycle):
+    recording, cycle, classification = reduced(x), x.cycle, classify(x)
+    if baseline_wanders(x):
         recording = without_baseline(recording, cycle)
-    return measure_dimension(recording, cycle, classify(x))
-
-
-def measure_dimension(
-    recording: Recording, cycle: float, classification: Classification
-) -> IntrinsicDimension:
-    """Do the work of :func:`intrinsic_dimension` on a standardised series with no baseline."""
     noise = white_noise(recording) if cycle > LONGEST_MAP_CYCLE else np.zeros(recording.channels)
     curve = slope_curve(recording, cycle, SHORT, noise)
 
@@ -138,7 +118,7 @@ def measure_dimension(
         return IntrinsicDimension(value, is_bound, reason, *shown, rank, cycle, classification)
 
     if not (classification.has_dynamics or _beats_surrogates(classification)):
-        return result(f"t{str(classification)[1:-1]}")
+        return result(classification.clause)
     if len(curve.slopes) < 2:
         return result("the series is too short, or too broken up, to have enough neighbours")
 
@@ -166,7 +146,7 @@ def measure_dimension(
     return result(reason, value, rank)
 
 
-def _longest_level(slopes: Series) -> int | None:
+def _longest_level(slopes: Floats) -> int | None:
     """Return where the longest run of level slopes starts, or the first of several."""
     is_level = np.minimum(slopes[:-1], slopes[1:]) >= LEVEL * np.maximum(slopes[:-1], slopes[1:])
     starts, stops = np.flatnonzero(np.diff(is_level, prepend=False, append=False)).reshape(-1, 2).T

@@ -1,74 +1,107 @@
 """A series as every function takes it: channels, gaps and trials in one value."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
 from itertools import pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fnnfast.series.checks import Series, as_columns, check_upright, is_trial_list
+import fnnfast
+from fnnfast._arrays import Floats, Indices, binary_unit
+from fnnfast.series import checks
 
-Indices = NDArray[np.int64]
-Names = tuple[str, ...]
+if TYPE_CHECKING:
+    from fnnfast.io.timing import Timing
+
+Finder = TypeVar("Finder", bound=Callable[..., Any])
 
 TRIAL_SPACING = 2**32  # on the clock: beyond any Theiler window, and exact in a double
+_FIELDS = ("samples", "bounds", "labels", "is_named", "is_list", "is_flat", "label", "dt", "unit")
+_ORIGIN = ("dates", "path", "notes", "timing")  # which hold only for the whole
 
 
-@dataclass(frozen=True, eq=False)
 class Recording:
-    """The trials of a series, laid end to end. A *position* is a row of ``samples``.
+    """A series that is checked once, carries its `dt`, and remembers what is found out about it.
+
+    Every function that takes a series takes a recording too, or anything that makes one.
+
+    Parameters
+    ----------
+    x : array_like of shape (samples,) or (samples, channels), or a list of such trials
+        Arrays, lists, pandas objects and tensors all serve, and are copied. NaN is a gap.
+        Infinity, a code such as -999 and dates that go back are errors.
+    dt : float, optional
+        The time between samples.
+    unit : str, optional
+        That of `dt`. Reports turn "s" into minutes, days or years as suits them.
 
     Attributes
     ----------
     samples : ndarray of shape (positions, channels)
-        float64, with NaN for gaps. It may share memory with the input, so never write to it.
-    bounds : ndarray
-        Trial ``i`` holds positions ``bounds[i]`` to ``bounds[i + 1]``.
-    names : tuple of str, or None
-        The channels' names, if they came with any.
-    is_list, is_flat : bool
-        Whether it came as a list of trials, and with no axis for channels.
-    label : str
-        What error messages call it.
+        The trials end to end, read-only. Trial ``i`` runs from ``bounds[i]`` to ``bounds[i + 1]``.
+    labels : tuple
+        What results call the channels: their names, or else their numbers.
+
+    Examples
+    --------
+    >>> recording = Recording(np.sin(2 * np.pi * np.arange(2000) / 40), dt=0.01, unit="s")
+    >>> print(recording)
+    2000 samples of column 0, 0.01 s apart
+    >>> recording.verdict, recording.cycle * recording.dt
+    ('periodic', 0.4)
     """
 
-    samples: Series
+    samples: Floats
     bounds: Indices
-    names: Names | None = None
-    is_list: bool = False
-    is_flat: bool = False
-    label: str = "x"
+    labels: tuple[Any, ...]
+    is_named: bool  # whether the labels tell channels apart from one recording to another
+    is_list: bool  # whether it came as a list of trials
+    is_flat: bool  # whether it came with no axis for channels
+    label: str  # what error messages call it
+    dt: float = 1.0
+    unit: str = "sample"
+    dates: tuple[Any, ...] | None = None  # the first and the last of each trial
+    path: Any = None  # of the file that it was read from
+    notes: tuple[str, ...] = ()  # what reading that file warned of
+    given: Any = None  # what it was made from, for others' estimators
+    timing: "Timing | None" = None  # that file's clock
+
+    def __init__(self, x: Any, dt: float | None = None, unit: str | None = None) -> None:
+        given = Recording.of(x, "the series")
+        vars(self).update(vars(given.changed()) | {k: getattr(given, k) for k in _ORIGIN})
+        self.samples = given.samples.copy()  # What is remembered must stay true.
+        self.samples.flags.writeable = False
+        if dt is not None:
+            self.dt, self.unit, self.timing = checks.check_dt(dt), "time unit", None
+        self.unit = unit or self.unit
 
     @classmethod
-    def of(cls, x: Any, name: str = "x") -> Self:
-        """Check a series of shape (samples,) or (samples, channels), or a list of such trials.
-
-        Arrays, lists, pandas objects and tensors all serve. NaN is a gap; infinity is an error.
-        """
+    def of(cls, x: Any, name: str = "x", *, refuse_codes: bool = True) -> "Recording":
+        """Return a recording as it is, and check anything else, without a copy."""
         if isinstance(x, cls):
             return x
-        is_list = is_trial_list(x)
-        items = x if is_list else [x]
-        labels = [f"{name}[{i}]" for i in range(len(x))] if is_list else [name]
-        trials = [as_columns(item, label) for item, label in zip(items, labels, strict=True)]
-        longest = max(range(len(trials)), key=lambda i: trials[i].size)
-        check_upright(trials[longest], labels[longest])
-        names, channels = _names(items[longest]), trials[longest].shape[1]
-        for i, trial in enumerate(trials):
-            if len(trial) and trial.shape[1] != channels:
-                raise ValueError(
-                    f"{labels[i]} has {trial.shape[1]} channels, "
-                    f"but {labels[longest]} has {channels}"
-                )
-            trials[i] = _by_name(trial.reshape(-1, channels), _names(items[i]), names, labels[i])
-        samples = np.concatenate(trials) if len(trials) > 1 else trials[0]
-        bounds = np.cumsum([0, *map(len, trials)])
-        return cls(samples, bounds, names, is_list, _is_flat(items[longest]), name)
+        if isinstance(x, list | tuple) and x and all(isinstance(part, cls) for part in x):
+            return _joined(x)
+        recording = object.__new__(cls)
+        vars(recording).update(checks.read_series(x, name), given=x)
+        checks.check_values(recording, refuse_codes)
+        return recording
 
-    def __len__(self) -> int:
-        return len(self.samples)
+    @property
+    def cycle(self) -> float:
+        """The samples in one cycle: the period of a rhythm, or the usual time between swings."""
+        return fnnfast.series.estimate_scale(self).cycle
+
+    @property
+    def verdict(self) -> str:
+        """The word of :func:`~fnnfast.dynamics.classify`."""
+        return fnnfast.series.classify(self).verdict
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        return self.labels if self.is_named else None
 
     @property
     def channels(self) -> int:
@@ -76,11 +109,16 @@ class Recording:
 
     @property
     def lengths(self) -> Indices:
-        return np.diff(self.bounds)
+        return self.bounds[1:] - self.bounds[:-1]
 
     @property
-    def trials(self) -> list[Series]:
+    def trials(self) -> list[Floats]:
         return [self.samples[begin:end] for begin, end in pairwise(self.bounds)]
+
+    @cached_property
+    def memory(self) -> dict[Any, Any]:
+        """The results of `remembered` functions."""
+        return {}
 
     @cached_property
     def times(self) -> Indices:
@@ -95,45 +133,119 @@ class Recording:
         complete[np.flatnonzero(np.isnan(self.samples)) // self.channels] = False
         return complete
 
-    def with_samples(self, samples: NDArray[Any]) -> Self:
-        """Return other values, one row for each position, in the same trials."""
-        samples = np.asarray(samples, np.float64).reshape(len(self), -1)
-        names = self.names if samples.shape[1] == self.channels else None
-        return replace(self, samples=samples, names=names)
+    @property
+    def blank(self) -> Any:
+        """Whether each position has no value at all."""
+        return ~self.complete if self.complete.all() else np.isnan(self.samples).all(axis=1)
 
-    def matched(self, names: Names | None, channels: int) -> Self:
-        """Return the channels in the order in which a model was fitted on them."""
-        if self.channels != channels:
-            raise ValueError(
-                f"{self.label} has {self.channels} channels, but the model was fitted on {channels}"
-            )
-        samples = _by_name(self.samples, self.names, names, self.label)
-        return replace(self, samples=samples, names=names)
+    @cached_property
+    def extremes(self) -> Floats:
+        """Each channel's lowest and highest value, as (2, channels)."""
+        # numpy is slow to reduce a few long columns, and quick to reduce rows.
+        columns = (
+            self.samples.T.copy() if 1 < self.channels <= checks.FEW_COLUMNS else self.samples.T
+        )
+        return np.array([np.fmin.reduce(columns, 1), np.fmax.reduce(columns, 1)])
 
-    def mean_and_scale(self) -> tuple[Series, Series]:
-        """Return each channel's mean and standard deviation; a constant one has a scale of 1."""
-        low, high = self._range
-        # Dividing by a power of two is exact, and keeps the squares of extreme units in range.
-        unit = np.ldexp(0.5, np.frexp(np.maximum(-low, high))[1])
+    @property
+    def varying(self) -> Indices:
+        """The channels that are not constant."""
+        return np.flatnonzero(np.less(*self.extremes))
+
+    @cached_property
+    def mean_and_scale(self) -> tuple[Floats, Floats]:
+        """Each channel's mean and standard deviation; a constant one has a scale of 1."""
+        low, high = self.extremes
+        if np.isnan(low).any():
+            raise ValueError(f"{self.column(np.isnan(low).argmax())} has only gaps (NaN)")
+        if (low == high).all():
+            raise ValueError(f"{self.label} is constant, so it has no dynamics to reconstruct")
+        unit = binary_unit(np.maximum(-low, high))
         scaled = self.samples / unit
         average, deviate = (np.mean, np.std) if self.complete.all() else (np.nanmean, np.nanstd)
         mean, scale = average(scaled, axis=0) * unit, deviate(scaled, axis=0) * unit
         return np.where(low == high, low, mean), np.where(low == high, 1.0, scale)
 
-    def standardized(self) -> Self:
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.samples[:, 0] if self.is_flat else self.samples, dtype, copy=copy)
+
+    def __getitem__(self, key: str | slice) -> "Recording":
+        """Return the channel of that name, or a slice of the samples."""
+        if isinstance(key, str) and key in self.labels:
+            return self.pick([self.labels.index(key)], is_flat=True, dates=self.dates)
+        if isinstance(key, slice) and key.step is None and range(len(self))[key]:
+            return self.at(np.arange(*key.indices(len(self))))
+        raise KeyError(f"{key!r} is no stretch of samples, and not among {list(self.labels)}")
+
+    def __repr__(self) -> str:
+        gaps, trials = int((~self.complete).sum()), len(self.lengths)
+        return (
+            f"{len(self)} samples of column {checks.listing(self.labels)}"
+            + f", in {trials} trials" * self.is_list
+            + f", {self.dt:.6g} {self.unit} apart" * (self.unit != "sample")
+            + f", {gaps} missing" * bool(gaps)
+        )
+
+    def column(self, channel: Any) -> str:
+        """Name a channel, as error messages do."""
+        return f"column {self.labels[channel]} of " * (self.channels > 1) + self.label
+
+    def place(self, position: Any) -> tuple[str, int]:
+        """Return a position's trial as a subscript, if there are trials, and its row there."""
+        trial, row = divmod(self.times[position], TRIAL_SPACING)
+        return f"[{trial}]" * self.is_list, row
+
+    def changed(self, **fields: Any) -> "Recording":
+        """Return a recording with other fields, unchecked, which remembers nothing."""
+        other = object.__new__(Recording)
+        vars(other).update({name: getattr(self, name) for name in _FIELDS}, **fields)
+        return other
+
+    def with_samples(self, samples: NDArray[Any]) -> "Recording":
+        """Return other values, one row for each position, in the same trials."""
+        other = self.changed(samples=np.asarray(samples, np.float64).reshape(len(self), -1))
+        if other.channels != self.channels:
+            other.labels, other.is_named = tuple(range(other.channels)), False
+        return other
+
+    def pick(self, channels: Any, **fields: Any) -> "Recording":
+        labels = tuple(self.labels[channel] for channel in channels)
+        return self.changed(samples=self.samples.take(channels, axis=1), labels=labels, **fields)
+
+    def at(self, positions: Indices) -> "Recording":
+        """Return the samples at some positions; those that follow each other make a trial."""
+        joins = 1 + np.flatnonzero(np.diff(self.times[positions]) != 1)
+        bounds = np.concatenate([[0], joins, [len(positions)]])
+        return self.changed(samples=self.samples.take(positions, axis=0), bounds=bounds)
+
+    def matched(self, names: tuple[str, ...] | None, channels: int) -> "Recording":
+        """Return the channels in the order in which a model was fitted on them."""
+        if self.channels != channels:
+            raise ValueError(
+                f"{self.label} has {self.channels} channels, but the model was fitted on {channels}"
+            )
+        order = checks.order_by_name(self.names, names, self.label)
+        return self if order is None else self.pick(order)
+
+    def scaled(self, mean: Floats, scale: Floats) -> "Recording":
+        return self.changed(samples=(self.samples - mean) / scale)
+
+    def standardized(self) -> "Recording":
         """Return the channels that vary, each with mean 0 and variance 1."""
-        mean, scale = self.mean_and_scale()
-        varies = np.less(*self._range)
-        samples = ((self.samples - mean) / scale).compress(varies, axis=1)
-        names = self.names and tuple(np.array(self.names, object)[varies])
-        return replace(self, samples=samples, names=names)
+        standard, varying = self.scaled(*self.mean_and_scale), self.varying
+        return standard if len(varying) == self.channels else standard.pick(varying)
 
     def moved(self, positions: Indices, steps: int | Indices) -> Indices:
         """Return the positions ``steps`` later, or earlier if negative; -1 outside the trial."""
-        moved = (positions + steps).clip(0, len(self) - 1)
-        return np.where(self.times[moved] - self.times[positions] == steps, moved, -1)
+        moved = positions + steps
+        return np.where(
+            self.times.take(moved, mode="clip") - self.times[positions] == steps, moved, -1
+        )
 
-    def later(self, positions: Indices, steps: int | Indices) -> Series:
+    def later(self, positions: Indices, steps: int | Indices) -> Floats:
         """Return the samples ``steps`` after ``positions``; NaN outside the trial."""
         moved = self.moved(positions, steps)
         return np.where(moved[..., None] < 0, np.nan, self.samples.take(moved, axis=0))
@@ -143,30 +255,25 @@ class Recording:
         pieces = [values[begin:end][skip:] for begin, end in pairwise(self.bounds)]
         return pieces if self.is_list else pieces[0]
 
-    @cached_property
-    def _range(self) -> tuple[Series, Series]:
-        low, high = np.fmin.reduce(self.samples), np.fmax.reduce(self.samples)
-        if np.isnan(low).any():
-            empty = int(np.isnan(low).argmax())
-            column = f"column {self.names[empty] if self.names else empty} of "
-            raise ValueError(f"{column * (self.channels > 1)}{self.label} has only gaps (NaN)")
-        if (low == high).all():
-            raise ValueError(f"{self.label} is constant, so it has no dynamics to reconstruct")
-        return low, high
+
+def _joined(parts: Any) -> Recording:
+    first = parts[0]
+    for part in parts:
+        checks.check_one_dt(first, part, "trials")
+    samples = np.concatenate([part.matched(first.names, first.channels).samples for part in parts])
+    bounds = np.cumsum([0, *(length for part in parts for length in part.lengths)])
+    return first.changed(samples=samples, bounds=bounds, is_list=True)
 
 
-def _is_flat(item: Any) -> bool:
-    return (item.ndim if hasattr(item, "ndim") else np.asarray(item).ndim) == 1
+def remembered(find: Finder) -> Finder:
+    """Give a function of a series a checked `Recording`, which keeps the result."""
 
+    @wraps(find)
+    def recall(x: Any, *settings: Any) -> Any:
+        recording, key = Recording.of(x), (recall, *settings)
+        if key not in recording.memory:
+            found = find(recording, *settings)
+            recording.memory[key] = ... if found is recording else found  # No cycle keeps it alive.
+        return recording if recording.memory[key] is ... else recording.memory[key]
 
-def _names(item: Any) -> Names | None:
-    columns = tuple(getattr(item, "columns", ()))
-    return columns if columns and all(isinstance(name, str) for name in columns) else None
-
-
-def _by_name(samples: Series, names: Names | None, wanted: Names | None, label: str) -> Series:
-    if names is None or wanted is None or names == wanted:
-        return samples
-    if set(names) != set(wanted) or len(set(names)) < len(names):
-        raise ValueError(f"{label} has the channels {list(names)}, but needs {list(wanted)}")
-    return samples.take([names.index(name) for name in wanted], axis=1)
+    return cast(Finder, recall)

@@ -6,17 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
-from fnnfast.series.checks import Series
 from fnnfast.series.recording import Recording
+from fnnfast.series.spectra import bridged_spectrum
 
 METHODS = ("iaaft", "phase", "shuffle")
 MAX_ROUNDS = 100
 SETTLED = 0.01  # A round must cut the error in the spectrum by this share.
 MAX_VALUES = 2**30  # 8 GiB
-END_SHARE = 0.1  # of the series, that trimming may take from each end
-END_CHOICES = 512
-END_SAMPLES = 4
+END_CHOICES, END_SAMPLES = 512, 4
 
 
 def surrogates(x: Any, n: int = 19, method: str = "iaaft", *, seed: Any = 0) -> Any:
@@ -27,9 +26,8 @@ def surrogates(x: Any, n: int = 19, method: str = "iaaft", *, seed: Any = 0) -> 
 
     Parameters
     ----------
-    x : array_like or list of array_like
-        A series, or a list of trials, each of which is shuffled on its own. Gaps stay in place,
-        and several channels keep their cross-correlations.
+    x : Recording or array_like
+        Each trial is shuffled on its own. Gaps stay, and channels keep their cross-correlations.
     n : int
     method : {"iaaft", "phase", "shuffle"}
         ``"phase"`` draws new Fourier phases, and keeps the spectrum exactly. ``"shuffle"``
@@ -56,12 +54,11 @@ def surrogates(x: Any, n: int = 19, method: str = "iaaft", *, seed: Any = 0) -> 
     n = check_count(n, "n", maximum=MAX_VALUES // recording.samples.size)
     if method not in METHODS:
         raise ValueError(f"method must be one of {METHODS}, not {method!r}")
-    draw = {"iaaft": _iaaft, "phase": _new_phases, "shuffle": _shuffled}[method]
-    random = np.random.default_rng(seed)
-    copies = np.full((n, *recording.samples.shape), np.nan)
+    draw, random = _iaaft if method == "iaaft" else _shuffled, np.random.default_rng(seed)
+    copies = np.empty((n, *recording.samples.shape))
     for begin, trial in zip(recording.bounds, recording.trials, strict=False):
-        for copy in copies if len(trial) else ():
-            copy[begin : begin + len(trial)] = draw(trial, random)
+        for copy in copies[:, begin : begin + len(trial)] if len(trial) else ():
+            copy[:] = new_phases(trial, 1, random) if method == "phase" else draw(trial, random)
     copies = copies[..., 0] if recording.is_flat else copies
     return [recording.per_trial(copy) for copy in copies] if recording.is_list else copies
 
@@ -76,9 +73,9 @@ def match_ends(x: Any) -> Any:
     Schreiber and Schmitz, Physica D 142, 346 (2000), section 4.5.
     """
     recording = Recording.of(x)
-    scale, trials = recording.mean_and_scale()[1], []
+    scale, trials = recording.mean_and_scale[1], []
     for trial in recording.trials:
-        choices = np.arange(min(int(END_SHARE * len(trial)) - END_SAMPLES, END_CHOICES))
+        choices = np.arange(min(len(trial) // 10 - END_SAMPLES, END_CHOICES))
         if len(choices):
             stops = len(trial) - END_SAMPLES - choices
             jumps = sum(
@@ -91,7 +88,7 @@ def match_ends(x: Any) -> Any:
     return trials if recording.is_list else trials[0]
 
 
-def _shuffled(trial: Series, random: np.random.Generator) -> Series:
+def _shuffled(trial: Floats, random: np.random.Generator) -> Floats:
     """Reorder the rows, among those that have their gaps in the same channels."""
     gaps = np.isnan(trial).T
     copy = np.empty_like(trial)
@@ -99,24 +96,28 @@ def _shuffled(trial: Series, random: np.random.Generator) -> Series:
     return copy
 
 
-def _new_phases(trial: Series, random: np.random.Generator) -> Series:
-    spectrum = _spectrum(trial)
-    turns = _unit(fft.rfft(random.standard_normal(len(trial))))
-    turns[0] = 1
-    copy = fft.irfft(spectrum * turns[:, None], len(trial), axis=0)
-    return np.where(np.isnan(trial), np.nan, copy)
+def new_phases(trial: Any, count: int, random: np.random.Generator) -> Any:
+    """Return ``count`` series with a trial's spectrum, gaps and precision, at random phases."""
+    spectrum = bridged_spectrum(trial)
+    angles = 2 * np.pi * random.random((count, len(spectrum), 1), trial.dtype)
+    angles[:, 0] = 0
+    if len(trial) % 2 == 0:  # The fastest wave has only a sign.
+        angles[:, -1] = np.pi * (angles[:, -1] > np.pi)
+    copies = fft.irfft(spectrum * (np.cos(angles) + 1j * np.sin(angles)), len(trial), axis=1)
+    copies[:, np.isnan(trial)] = np.nan
+    return copies
 
 
-def _iaaft(trial: Series, random: np.random.Generator) -> Series:
+def _iaaft(trial: Floats, random: np.random.Generator) -> Floats:
     known = [np.flatnonzero(~np.isnan(channel)) for channel in trial.T]
     ordered = [np.sort(channel[at]) for channel, at in zip(trial.T, known, strict=True)]
     # In common units, so that every channel has the same say in the phases.
     ranges = np.array([values[-1] - values[0] if len(values) else 0 for values in ordered])
     ranges[ranges == 0] = 1
-    wanted = _spectrum(trial / ranges)
+    wanted = bridged_spectrum(trial / ranges)
     copy, error = _shuffled(trial, random), np.inf
     for _ in range(MAX_ROUNDS):
-        spectrum = _spectrum(copy / ranges)
+        spectrum = bridged_spectrum(copy / ranges)
         # The nearest spectrum in which all channels are turned by the same angles.
         turns = _unit((spectrum * wanted.conj()).sum(axis=1))
         nearest = wanted * turns[:, None]
@@ -127,18 +128,6 @@ def _iaaft(trial: Series, random: np.random.Generator) -> Series:
         for channel, (at, values) in enumerate(zip(known, ordered, strict=True)):
             copy[at[shaped[at, channel].argsort()], channel] = values
     return copy
-
-
-def _spectrum(trial: Series) -> NDArray[np.complex128]:
-    """Transform each channel, with straight lines across its gaps."""
-    if np.isnan(trial).any():
-        trial = np.nan_to_num(np.column_stack([_bridged(channel) for channel in trial.T]))
-    return fft.rfft(trial, axis=0)
-
-
-def _bridged(channel: Series) -> Series:
-    known = np.flatnonzero(~np.isnan(channel))
-    return np.interp(np.arange(len(channel)), known, channel[known]) if len(known) else channel
 
 
 def _unit(numbers: NDArray[np.complex128]) -> NDArray[np.complex128]:

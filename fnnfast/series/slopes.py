@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, ndtri
 
+from fnnfast._arrays import Floats, Indices
 from fnnfast.neighbors import Library
 from fnnfast.series.axes import moments, principal_axes
-from fnnfast.series.checks import Series
-from fnnfast.series.recording import Indices, Recording
+from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import SOME, spread_rows
 from fnnfast.series.scale import LONGEST_MAP_CYCLE
-from fnnfast.series.windows import Taps, Windows, spread_rows
+from fnnfast.series.theiler import theiler_window
+from fnnfast.series.windows import Taps, Windows, fading_windows
 
-TAPS_PER_CYCLE, LEAST_TAPS = 14, 4
-FADE = 1.5  # The oldest tap weighs exp(-FADE).
-STATES, QUERIES, MOST_AXES = 4096, 400, 16
+TAPS_PER_CYCLE, FADE = 14, 1.5
+QUERIES, MOST_AXES = 400, 16
 NOISE_TAPS = 12
 ABOVE_NOISE = 1.2  # the least radius, over the distance that noise alone puts between two states
 ROOM = 1.05  # times the logarithm of the number of cycles: the most dimensions that they can show
@@ -26,23 +27,26 @@ class Curve(NamedTuple):
     """The dimension at each scale."""
 
     ranks: Indices
-    slopes: Series
+    slopes: Floats
     first: int  # the first that white noise and the sampling leave alone
     is_blurred: bool  # whether white noise reaches that one, and so all of them
     most: float  # the largest slope that the states could show at the last rank
 
 
 def slope_curve(
-    recording: Recording, cycle: float, cycles: float, noise: Series, last: float = math.inf
+    recording: Recording, cycle: float, cycles: float, noise: Floats, last: float = math.inf
 ) -> Curve:
     """Measure the slope from each rank, 4, 8, 16, ... up to ``last``, to four times that rank."""
-    every = _windows(recording, cycles * max(cycle, LONGEST_MAP_CYCLE), cycles * TAPS_PER_CYCLE)
-    windows = every.spread(STATES)
-    ranks = 2 ** np.arange(2, min(len(windows) // 4, int(min(4 * last, STATES))).bit_length())
+    span = cycles * max(cycle, LONGEST_MAP_CYCLE)
+    every, weights = fading_windows(recording, span, cycles * TAPS_PER_CYCLE, FADE)
+    windows = every.spread(SOME)
+    ranks = 2 ** np.arange(2, min(len(windows) // 4, int(min(4 * last, SOME))).bit_length())
     if len(ranks) < 3:
         return Curve(ranks[:0], np.empty(0), 0, False, 0.0)
-    states, noise_variances = _states(windows, noise)
-    library = Library(states.astype(np.float32), windows.times, cycle)
+    states, noise_variances = _states(windows, weights, noise)
+    library = Library(
+        states.astype(np.float32), windows.times, theiler_window(recording, at_least=cycle)
+    )
     squared = library.nearest(int(ranks[-1]), spread_rows(len(states), QUERIES, seed=1))[0]
     squared = squared[:, ranks - 1].astype(np.float64)
 
@@ -68,32 +72,20 @@ def slope_curve(
     return Curve(ranks, slopes, first, bool(blurred[first]), most)
 
 
-def _windows(recording: Recording, span: float, taps: float) -> Windows:
-    """Return windows of means that span so many samples, or fewer if gaps leave few of them."""
-    while True:
-        lag = max(1, round(span / taps))
-        windows = Windows(recording, Taps.even(round(span / lag), lag, width=lag))
-        if span <= LEAST_TAPS or len(windows) >= recording.complete.sum() / 4:
-            return windows
-        span *= 0.8
-
-
-def _states(windows: Windows, noise: Series) -> tuple[Series, Series]:
+def _states(windows: Windows, weights: Floats, noise: Floats) -> tuple[Floats, Floats]:
     """Return the principal components that exceed the noise, and the noise's variance in each."""
-    taps = windows.taps
-    fade = np.exp(-FADE * np.array(taps.backs) / taps.span)[:, None]
-    rows = windows.rows() * np.repeat(fade, len(noise))
+    rows = windows.rows() * weights
     mean, covariance = moments([rows])
     variances, axes = (part[:MOST_AXES] for part in principal_axes(covariance))
-    noise_variances = axes**2 @ (fade * noise).ravel() ** 2 / taps.lag
+    noise_variances = axes**2 @ (weights * np.resize(noise, len(weights))) ** 2 / windows.taps.lag
     kept = variances > 4 * noise_variances
     kept[:2] = True
     return (rows - mean) @ axes[kept].T, noise_variances[kept]
 
 
-def white_noise(recording: Recording) -> Series:
+def white_noise(recording: Recording) -> Floats:
     """Each channel's white noise: what is left by the short filter that best removes its signal."""
-    rows = Windows(recording, Taps.even(NOISE_TAPS)).spread(STATES).rows()
+    rows = Windows(recording, Taps.even(NOISE_TAPS)).spread(SOME).rows()
     if len(rows) < 4 * NOISE_TAPS:
         return np.zeros(recording.channels)
     rows = (rows - rows.mean(axis=0)).reshape(len(rows), NOISE_TAPS, -1).transpose(2, 0, 1)

@@ -4,27 +4,32 @@ from typing import Any
 
 import numpy as np
 
-from fnnfast.series.pairs import LaggedPairs, growing_lags
-from fnnfast.series.pooling import sort_trials
-from fnnfast.series.recording import Recording
+from fnnfast._checks import check_count
+from fnnfast.series.pooling import arrange
+from fnnfast.series.recording import TRIAL_SPACING, Recording, remembered
+from fnnfast.series.sampling import FEW, LaggedPairs, growing_lags
 
-MAX_PAIRS = 2048
 DECAY_TIMES = 3
-MAX_SHARE = 0.1  # of the samples, which leaves four pairs in five
 
 
+def theiler_window(x: Any, given: int | None = None, at_least: float = 0) -> int:
+    """Return the user's window, or else `choose_theiler`'s.
+
+    ``at_least`` is for states that are known to stay alike for longer, as when they share samples.
+    """
+    if given is None:
+        return max(choose_theiler(x), round(at_least))
+    return check_count(given, "theiler", minimum=0, maximum=TRIAL_SPACING // 2)
+
+
+@remembered
 def choose_theiler(x: Any) -> int:
     """Choose the time, in samples, within which two points are never taken as neighbours.
 
     It is three times the last lag before the autocorrelation, averaged over the channels, falls
     to 1/e of its value at lag 1, so white noise on top changes nothing. That gives half a period
     for a cycle, and 1 for maps and white noise. A drifting series gets the limit: a tenth of the
-    samples.
-
-    Parameters
-    ----------
-    x : array_like or list of array_like
-        A series or a cloud of states in order of time, which may have gaps, or a list of them.
+    samples. ``x`` is a series, or a cloud of states in order of time.
 
     References
     ----------
@@ -35,35 +40,32 @@ def choose_theiler(x: Any) -> int:
     >>> choose_theiler(np.sin(2 * np.pi * np.arange(5000) / 40))
     21
     """
-    recording = sort_trials(Recording.of(x))
-    pairs = LaggedPairs(recording, MAX_PAIRS)
-    count = (~np.isnan(recording.samples).all(axis=1)).sum()
-    limit = max(1, min(int(MAX_SHARE * count), int(recording.lengths.max())))
-    firsts = recording.samples[pairs.starts]
-    ranges = np.fmax.reduce(firsts, initial=-np.inf) - np.fmin.reduce(firsts, initial=np.inf)
-    varies = ranges > 0
-    if not varies.any():
+    recording = arrange(x)
+    limit = max(1, min(int((~recording.blank).sum()) // 10, int(recording.lengths.max())))
+    pairs = LaggedPairs(recording, 2 * FEW)
+    some = recording.changed(samples=recording.samples[pairs.starts])
+    if not len(some) or not len(varying := some.varying):
         return 1
-    # Dividing by the range first keeps the variance of huge or tiny values in range.
-    scales = ranges[varies] * np.nanstd(firsts[:, varies] / ranges[varies], axis=0)
-    firsts = firsts[:, varies] / scales
-    mean = np.nanmean(firsts, axis=0)
-    firsts -= mean
+    mean, scale = (some := some.pick(varying)).mean_and_scale
+    firsts = (some.samples - mean) / scale
 
-    level, remembered = None, 0
+    level, lasting = None, 0
     for lag in growing_lags(limit, dense=16):
-        seconds = recording.samples[pairs.ends(lag)][:, varies] / scales - mean
+        seconds = (recording.samples.take(pairs.ends(lag), axis=0)[:, varying] - mean) / scale
         products = firsts[: len(seconds)] * seconds
         known = ~np.isnan(products)
         if not known.any():
             continue
         power = (firsts[: len(seconds)] ** 2 + seconds**2)[known].sum() / 2
         correlation = products[known].sum() / (power or 1)
-        if level is None:
-            level = max(correlation / np.e, 2 / np.sqrt(len(seconds)))
-        if correlation <= min(level, 1 / np.e):
+        level = level or min(max(correlation / np.e, 2 / np.sqrt(len(seconds))), 1 / np.e)
+        if correlation <= level or DECAY_TIMES * lasting >= limit:
             break
-        remembered = lag
-        if DECAY_TIMES * remembered >= limit:
-            break
-    return min(max(1, DECAY_TIMES * remembered), limit)
+        lasting = lag
+    return min(max(1, DECAY_TIMES * lasting), limit)
+
+
+def rows_needed(recording: Recording, neighbors: int, theiler: int) -> int:
+    """Return how many rows give each one its neighbours outside the Theiler window."""
+    trial = recording.lengths.max() if len(recording.bounds) > 2 else TRIAL_SPACING
+    return neighbors + int(min(2 * theiler + 1, trial))

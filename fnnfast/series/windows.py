@@ -1,17 +1,31 @@
 """Windows over a recording: which samples they read, and which of them are usable."""
 
-import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from fnnfast.series.checks import Series
-from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
+from fnnfast._arrays import Floats, Indices
+from fnnfast.series.recording import TRIAL_SPACING, Recording, remembered
+from fnnfast.series.sampling import SOME, spread_rows
 
 MAX_WINDOW_VALUES = 4096  # taps times channels
-ROWS_PER_CHUNK = 4096
+
+
+class TooShort(ValueError):
+    """A series is too short, or has too many gaps, for what is asked of it."""
+
+    @classmethod
+    def of(cls, recording: Recording, needed: int) -> Self:
+        """Name the number of samples in a row that would do."""
+        label, longest = recording.label, recording.lengths.max()
+        if longest >= needed:
+            return cls(f"{label} has too many gaps: it needs as much as {needed} samples in a row")
+        subject = "its longest trial" if len(recording.lengths) > 1 else "it"
+        return cls(
+            f"{label} is too short: {subject} has {longest} samples, and needs at least {needed}"
+        )
 
 
 def check_window_size(taps: int, channels: int) -> None:
@@ -38,10 +52,10 @@ class Taps:
     passes: int = 1
 
     @classmethod
-    def even(cls, count: int, lag: int = 1, width: int = 1) -> Self:
+    def even(cls, count: int, lag: int = 1, width: int = 1, passes: int = 1) -> Self:
         """Return ``count`` taps of one width, ``lag`` samples apart."""
         check_window_size(count, 1)
-        return cls(tuple(range((count - 1) * lag, -1, -lag)), (width,) * count, lag)
+        return cls(tuple(range((count - 1) * lag, -1, -lag)), (width,) * count, lag, passes)
 
     def __len__(self) -> int:
         return len(self.backs)
@@ -49,7 +63,8 @@ class Taps:
     @property
     def span(self) -> int:
         """The number of samples from a window's first to its last, inclusive."""
-        return int(np.max(self.backs + self.passes * np.subtract(self.widths, 1))) + 1
+        pairs = zip(self.backs, self.widths, strict=True)
+        return int(max(back + self.passes * (width - 1) for back, width in pairs)) + 1
 
 
 class Windows:
@@ -69,22 +84,16 @@ class Windows:
     """
 
     def __init__(self, recording: Recording, taps: Taps) -> None:
-        check_window_size(len(taps), recording.channels)
-        self.recording, self.taps = recording, taps
-        widths, slots = np.unique(taps.widths, return_inverse=True)
+        channels, widths = recording.channels, sorted(set(taps.widths))
+        check_window_size(len(taps), channels)
+        self.recording, self.taps, self.ends = recording, taps, usable_ends(recording, taps)
         means = [recording.samples] * len(widths)
         for _ in range(taps.passes):
-            means = [_trailing_means(m, int(w)) for m, w in zip(means, widths, strict=True)]
+            means = list(map(trailing_means, means, widths))
         self.table = (np.concatenate(means) if len(means) > 1 else means[0]).ravel()
-        firsts = (slots * len(recording) - np.asarray(taps.backs)) * recording.channels
-        self.offsets = (firsts[:, None] + np.arange(recording.channels)).ravel()
-
-        usable = recording.times % TRIAL_SPACING >= taps.span - 1
-        if usable.any() and not recording.complete.all():
-            filled = [~np.isnan(mean).any(axis=1) for mean in means]
-            for slot, back in zip(slots, taps.backs, strict=True):
-                usable[back:] &= filled[slot][: len(usable) - back]
-        self.ends: Indices = np.flatnonzero(usable)
+        pairs = zip(taps.backs, taps.widths, strict=True)
+        firsts = np.array([widths.index(width) * len(recording) - back for back, width in pairs])
+        self.offsets = (firsts[:, None] * channels + np.arange(channels)).ravel()
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -95,33 +104,33 @@ class Windows:
         return self.recording.times[self.ends]
 
     @property
-    def trial(self) -> Indices:
-        return self.times // TRIAL_SPACING
-
-    @property
     def sample(self) -> Indices:
         """The number, within its trial, of the sample that each window describes."""
         return self.times % TRIAL_SPACING
 
-    def rows(self, index: Any = None) -> Series:
-        """Return all windows, or those indexed, as (rows, taps * channels), oldest tap first."""
+    def rows(self, index: Any = None, table: Floats | None = None) -> Floats:
+        """Return all windows, or those indexed, as (rows, taps * channels); or another table's."""
         ends = self.ends if index is None else self.ends[index]
-        return self.table.take(ends[..., None] * self.recording.channels + self.offsets)
+        table = self.table if table is None else table
+        return table.take(ends[..., None] * self.recording.channels + self.offsets)
 
-    def chunks(self) -> Iterator[Series]:
+    def chunks(self) -> Iterator[Floats]:
         """Yield the rows a few thousand at a time."""
-        for start in range(0, len(self), ROWS_PER_CHUNK):
-            yield self.rows(slice(start, start + ROWS_PER_CHUNK))
+        return (self.rows(slice(start, start + SOME)) for start in range(0, len(self), SOME))
+
+    def laid_out(self, rows: Floats) -> Recording:
+        """Return a recording with one row at the end of each window, and gaps elsewhere."""
+        samples = np.full((len(self.recording), rows.shape[1]), np.nan)
+        samples[self.ends] = rows
+        return self.recording.with_samples(samples)
 
     def select(self, index: Any) -> Self:
         """Keep the windows that a mask, a slice or ascending row numbers pick."""
-        chosen = copy.copy(self)
-        chosen.ends = self.ends[index]
-        return chosen
+        return self._ending(self.ends[index])
 
-    def spread(self, limit: int) -> Self:
+    def spread(self, limit: Any) -> Self:
         """Keep a fixed random choice of at most ``limit`` windows."""
-        return self.select(spread_rows(len(self), limit))
+        return self.select(spread_rows(len(self), limit)) if len(self) > limit else self
 
     def find(self, steps: int) -> Indices:
         """Return, for each window, the row of the one ``steps`` samples later, or -1."""
@@ -131,55 +140,98 @@ class Windows:
 
     def moved(self, steps: int) -> Self:
         """Return the windows ``steps`` samples later, of windows that are `followed` by them."""
-        later = copy.copy(self)
-        later.ends = self.ends + steps
-        return later
+        return self._ending(self.ends + steps)
 
-    def followed(self, steps: int) -> Self:
-        """Keep the windows that have another ``steps`` samples later."""
-        return self.select(self.find(steps) >= 0) if steps else self
+    def followed(self, steps: int, by: Recording | None = None) -> Self:
+        """Keep the windows that have another, or a whole sample of ``by``, ``steps`` later."""
+        if by is None:
+            return self.select(self.find(steps) >= 0) if steps else self
+        later = by.moved(self.ends, steps)
+        return self.select((later >= 0) & by.complete[later])
 
-    def require(self, count: int, ahead: int = 0) -> Self:
-        """Return the windows that have another ``ahead`` samples later, if there are ``count``.
-
-        Otherwise raise an error that names the length needed.
-        """
-        windows, recording = self.followed(ahead), self.recording
-        if len(windows) >= count:
-            return windows
-        needed, longest = self.taps.span + ahead + count - 1, int(recording.lengths.max())
-        if longest >= needed:
-            raise ValueError(
-                f"{recording.label} has too many gaps: {len(windows)} windows are whole, "
-                f"and {count} are needed, as from {needed} samples in a row"
+    def require(self, count: int, steps: int = 0, by: Recording | None = None) -> Self:
+        """Return the windows that are `followed`, if there are ``count`` of them."""
+        windows = self.followed(steps, by)
+        if len(windows) < count:
+            blamed = self.recording if by is None or by.complete.all() else by
+            raise TooShort.of(
+                blamed, max(self.taps.span + steps, self.taps.span, 1 - steps) + count - 1
             )
-        subject = "its longest trial" if recording.is_list else "it"
-        raise ValueError(
-            f"{recording.label} is too short: {subject} has {longest} samples, "
-            f"and needs at least {needed}"
-        )
+        return windows
+
+    def _ending(self, ends: Indices) -> Self:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), ends=ends)
+        return other
 
 
-def spread_rows(n: int, limit: int, seed: int = 0) -> Indices:
-    """Pick at most ``limit`` of ``n`` rows in order; evenly spaced ones would alias a rhythm."""
-    if n <= limit:
-        return np.arange(n)
-    return np.sort(np.random.default_rng(seed).choice(n, limit, replace=False))
+def usable_ends(recording: Recording, taps: Taps) -> Indices:
+    """Return the positions at which a window lies within one trial, and has no empty tap."""
+    usable = recording.times % TRIAL_SPACING >= taps.span - 1
+    if not recording.complete.all() and usable.any():
+        for back, width in zip(taps.backs, taps.widths, strict=True):
+            usable[back:] &= _waits(recording)[: len(usable) - back] <= taps.passes * (width - 1)
+    return usable.nonzero()[0]
 
 
-def _trailing_means(samples: Series, width: int) -> Series:
+def fitting_size(
+    recording: Recording,
+    layout: Callable[[float], Taps],
+    size: float,
+    least: float,
+    wanted: Any = None,
+) -> float:
+    """Shrink the ``size`` of a layout, down to ``least``, until ``wanted`` windows fit between gaps.
+
+    By default that is one for every other sample, or for every fourth of a long series.
+    """
+    whole = recording.complete.sum()
+    wanted = wanted or min(whole / 2, max(SOME / 2, whole / 4))
+    while size > least and len(usable_ends(recording, layout(size))) < wanted:
+        size = max(least, 0.9 * size)
+    return size
+
+
+def fading_windows(
+    recording: Recording, span: float, count: float, fade: float
+) -> tuple[Windows, Floats]:
+    """Return windows of about ``count`` means over ``span`` samples, and each value's weight.
+
+    The oldest weighs exp(-fade). Older samples average out noise and undo folds, but chaos has
+    made them a wild function of the present state.
+    """
+    lag = max(1, round(span / count))
+
+    def layout(count: float) -> Taps:
+        return Taps.even(round(count), lag, width=lag)
+
+    taps = layout(fitting_size(recording, layout, max(1, span / lag), least=2))
+    weights = np.exp(-fade * np.array(taps.backs) / span)
+    return Windows(recording, taps), np.repeat(weights, recording.channels)
+
+
+def block_means(recording: Recording, width: int) -> Recording:
+    """Return the means of ``width`` samples at a time, up to each trial's last whole block."""
+    lengths = recording.lengths // width
+    bounds = np.concatenate([[0], lengths.cumsum()])
+    firsts = np.repeat(recording.bounds[:-1] - width * bounds[:-1], lengths)
+    ends = firsts + np.arange(width - 1, width * bounds[-1], width)
+    samples = trailing_means(recording.samples, width).take(ends, axis=0)
+    return recording.changed(samples=samples, bounds=bounds, dt=recording.dt * width)
+
+
+def trailing_means(samples: Floats, width: int) -> Floats:
     """Return the mean of each position's last ``width`` samples; NaN where all are gaps."""
     if width == 1:
         return samples
-    present = ~np.isnan(samples)
-    if present.all():
+    gaps = np.isnan(samples)
+    if not gaps.any():
         return _trailing_sums(samples, width) / width
     with np.errstate(invalid="ignore"):
-        counts = _trailing_sums(present.astype(np.float64), width)
-        return _trailing_sums(np.where(present, samples, 0), width) / counts
+        return _trailing_sums(np.where(gaps, 0, samples), width) / _trailing_sums(1.0 - gaps, width)
 
 
-def _trailing_sums(values: Series, width: int) -> Series:
+def _trailing_sums(values: Floats, width: int) -> Floats:
     # By doubling, since with a running total a window's rounding would depend on all before it.
     sums, covered = values.copy(), 1
     for bit in f"{width:b}"[1:]:
@@ -189,3 +241,11 @@ def _trailing_sums(values: Series, width: int) -> Series:
             sums[covered:] += values[:-covered]
             covered += 1
     return sums
+
+
+@remembered
+def _waits(recording: Recording) -> Indices:
+    """The samples since each position last had a value, in the channel that has waited longest."""
+    positions = np.arange(len(recording))
+    seen = np.where(np.isnan(recording.samples), -TRIAL_SPACING, positions[:, None])
+    return positions - np.maximum.accumulate(seen).min(axis=1)

@@ -7,7 +7,7 @@ from fnnfast.training.fitting import fit
 from fnnfast.training.loop import Run, TrainingOptions, train
 from fnnfast.training.monitor import DivergenceError, History
 from fnnfast.training.objective import Objective
-from fnnfast.training.runtime import choose_device, full_precision, private_randomness
+from fnnfast.training.runtime import private_randomness
 
 __all__ = [
     "Data",
@@ -21,9 +21,7 @@ __all__ = [
     "Sampler",
     "TrainingOptions",
     "WindowSource",
-    "choose_device",
     "fit",
-    "full_precision",
     "private_randomness",
     "stream_batches",
     "train",

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from fnnfast._devices import full_precision
 from fnnfast.losses import FNNLoss
 from fnnfast.networks import Autoencoder
 from fnnfast.training.batches import Sampler, stream_batches
@@ -12,7 +13,7 @@ from fnnfast.training.data import Data
 from fnnfast.training.ensemble import Ensemble
 from fnnfast.training.loop import Run, TrainingOptions, train
 from fnnfast.training.objective import Objective
-from fnnfast.training.runtime import full_precision, one_thread, private_randomness
+from fnnfast.training.runtime import one_thread, private_randomness
 
 # Up to these rows and products in a step, waking other threads costs more than they save.
 SERIAL_ROWS, SERIAL_PRODUCTS = 1024, 10**7

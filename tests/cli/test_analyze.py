@@ -13,9 +13,9 @@ import torch
 
 import fnnfast
 from fnnfast.cli import main
-from fnnfast.cli.report.background import in_background
-from fnnfast.cli.report.charts import extremes
-from fnnfast.cli.report.excerpts import bounded
+from fnnfast.report.background import in_background
+from fnnfast.report.charts import extremes
+from fnnfast.report.excerpts import excerpt, fullest_stretch
 from fnnfast.series.recording import Recording
 
 NAME = '=cmd|"</script><img src=x onerror=alert(1)>{{7*7}}'
@@ -127,9 +127,10 @@ def test_a_finely_sampled_series_is_forecast_a_cycle_ahead(tmp_path):
 def test_an_excerpt_is_averaged_and_avoids_gaps():
     x = np.arange(1000.0)
     x[100:300] = np.nan
-    excerpt, width = bounded(Recording.of(x), cycle=250, most=200)
-    assert width == 2
-    np.testing.assert_array_equal(excerpt.samples[:, 0], np.arange(300.5, 700, 2))
+    whole = Recording(x, dt=0.5)
+    part = excerpt(whole, fullest_stretch(whole, 400), 2)
+    np.testing.assert_array_equal(part.samples[:, 0], np.arange(300.5, 700, 2))
+    assert (part.dt, part.cycle) == (1, whole.cycle / 2)
 
 
 def test_no_input_is_overwritten(tmp_path, capsys):

@@ -11,8 +11,9 @@ import pytest
 from scipy.signal import lfilter
 
 import fnnfast
-from fnnfast.cli import figures, main
+from fnnfast.cli import main
 from fnnfast.cli.arguments import METHODS
+from fnnfast.plots import figures
 
 
 @pytest.fixture(scope="module")
@@ -230,7 +231,7 @@ def test_a_failed_write_keeps_the_old_output(fail, monkeypatch):
 def test_a_warning_is_one_line(capsys):
     Path("timed.csv").write_text(Path("x.csv").read_text().replace("time", "seconds"))
     assert main(["dimension", "timed.csv", "--rate", "2"]) == 0
-    assert re.fullmatch(r"fnnfast: warning: --rate 2 replaces .*\n", capsys.readouterr().err)
+    assert re.fullmatch(r"fnnfast: warning: the rate of 2 replaces .*\n", capsys.readouterr().err)
 
 
 def test_help_imports_nothing_heavy():
@@ -275,6 +276,6 @@ def test_a_field_goes_through_the_commands(succeed):
     np.save("field.npy", fnnfast.datasets.kuramoto_sivashinsky(1500, sites=512).states)
     printed = succeed("embed field.npy --all-columns -o z.npy --steps 20 --horizon 2 --plot z.png")
     assert re.search(r"active units.*skill: +0\.\d", printed, re.S)
-    assert "and 500 more" in printed
+    assert "(512 in all)" in printed
     assert is_a_picture("z.png")
     assert "at least about" in succeed("dimension field.npy --all-columns")

@@ -92,8 +92,8 @@ def test_a_bad_channel_spoils_only_its_own_pairs():
 
 def test_long_series_are_scored_and_tested_on_a_sample(monkeypatch):
     whole = cross_map_matrix(np.column_stack([X, Y])).skill
-    monkeypatch.setattr(cross_matrix, "MAX_SCORED", 300)
-    monkeypatch.setattr(significance, "MAX_TESTED", 300)
+    monkeypatch.setattr(cross_matrix, "MOST", 300)
+    monkeypatch.setattr(significance, "MANY", 300)
     assert 0 < abs(cross_map_matrix(np.column_stack([X, Y])).skill - whole)[0, 1] < 0.05
     x, y = causes.twice(causes.season(96))(1500, np.random.default_rng(0))
     assert cross_map(cause=x, effect=y, **QUICK).period == pytest.approx(96, rel=0.02)
@@ -171,7 +171,7 @@ def test_the_seed_fixes_the_draws():
     ("call", "message"),
     [
         (lambda: cross_map(cause=X, effect=Y[1:]), "same times"),
-        (lambda: cross_map(cause=X[:20], effect=Y[:20]), "too short.* 30 samples"),
+        (lambda: cross_map(cause=X[:20], effect=Y[:20]), "too short.* at least 30"),
         (lambda: cross_map(cause=X * 0, effect=Y), "cause is constant"),
         (
             lambda: cross_map(cause=np.where(X > 0.25, np.nan, X)[:99], effect=Y[:99]),
@@ -180,7 +180,7 @@ def test_the_seed_fixes_the_draws():
         (lambda: cross_map(cause=X, effect=Y, n_surrogates=5), "at least 19"),
         (lambda: cross_map(cause=X, effect=Y, embedding=Y, delay=1), "either an embedding"),
         (lambda: cross_map_matrix(X), "two channels"),
-        (lambda: cross_map_matrix(np.column_stack([X, Y])[:20]), "too short.* 30 samples"),
+        (lambda: cross_map_matrix(np.column_stack([X, Y])[:20]), "too short.* at least 30"),
         (lambda: cross_map_matrix(np.column_stack([X, Y]), [2]), "1 entries"),
     ],
 )

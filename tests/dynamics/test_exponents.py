@@ -3,6 +3,7 @@ import math
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+import torch
 from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
 
@@ -36,9 +37,9 @@ def covers(result, truth):
 def test_local_maps_recover_a_linear_map(fit):
     random = np.random.default_rng(0)
     before, maps = random.normal(size=(5, 30, 3)), random.normal(size=(5, 3, 3))
-    fitted, offsets = fit(before, before @ maps + 0.5)
-    np.testing.assert_allclose(fitted, maps, atol=1e-3)
-    np.testing.assert_allclose(offsets, 0.5, atol=1e-3)
+    fitted = fit(torch.tensor(before), torch.tensor(before @ maps + 0.5))
+    np.testing.assert_allclose(fitted[:, 1:], maps, atol=1e-3)
+    np.testing.assert_allclose(fitted[:, 0], 0.5, atol=1e-3)
 
 
 def test_stretches_equal_those_of_a_vector_carried_step_by_step():

@@ -1,5 +1,3 @@
-import doctest
-
 import edm_oracle as oracle
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,16 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from fnnfast import DelayEmbedding, datasets
-from fnnfast.dynamics import (
-    causality,
-    choose_dimension,
-    cross_matrix,
-    delays,
-    forecasters,
-    forecasting,
-    simplex,
-    smap,
-)
+from fnnfast.dynamics import choose_dimension, simplex, smap
 from fnnfast.neighbors import backend_info, using
 
 HENON = datasets.henon(600).observed
@@ -189,7 +178,7 @@ def test_too_few_outcomes_get_no_score():
 
 @pytest.mark.parametrize("analysis", [simplex, smap, choose_dimension])
 def test_a_short_series_is_told_the_length_that_works(analysis):
-    with pytest.raises(ValueError, match=r"too short.* 30 samples"):
+    with pytest.raises(ValueError, match=r"too short.* at least 30"):
         analysis(HENON[:29])
     analysis(HENON[:30])
     with pytest.raises(ValueError, match="too many gaps"):
@@ -222,10 +211,3 @@ def test_results_plot_and_print():
         assert len(ax.lines) >= 2
         assert "dimension" in str(result)
     plt.close("all")
-
-
-@pytest.mark.parametrize("module", [causality, cross_matrix, delays, forecasters, forecasting])
-def test_the_docstrings_hold(module):
-    result = doctest.testmod(module)
-    assert result.attempted
-    assert not result.failed

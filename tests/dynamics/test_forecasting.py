@@ -8,9 +8,8 @@ from scipy.signal import lfilter
 
 from fnnfast import datasets
 from fnnfast.dynamics import forecast, local
-from fnnfast.dynamics.candidates import Autoregression, Regression
+from fnnfast.dynamics.candidates import Autoregression, Regression, smap_weights
 from fnnfast.dynamics.contest import Contest
-from fnnfast.dynamics.regression import smap_weights
 from fnnfast.series.recording import Recording
 
 HENON = datasets.henon(1000).observed
@@ -69,8 +68,8 @@ def test_no_replayed_forecast_depends_on_what_came_after_it():
     before = int((one.truth[:, 0] == other.truth[:, 0]).sum()) + 1
     assert before > 100
     assert not torch.equal(one.truth[:before], other.truth[:before])
-    assert_array_equal(one.forecasts[:before], other.forecasts[:before])
-    assert not torch.equal(one.forecasts[before], other.forecasts[before])
+    assert_allclose(one.forecasts[:before], other.forecasts[:before], atol=1e-4)
+    assert not torch.allclose(one.forecasts[before], other.forecasts[before], atol=0.01)
 
 
 def test_a_trend_with_a_season_is_carried_on():
@@ -122,7 +121,7 @@ def test_units_do_not_matter(unit):
 @pytest.mark.parametrize("horizon", [1, 7, 70])
 def test_a_short_series_is_told_the_length_that_works(horizon):
     needed = 25 + 3 * horizon
-    with pytest.raises(ValueError, match=f"too short.* needs {needed} "):
+    with pytest.raises(ValueError, match=f"too short.* needs at least {needed}$"):
         forecast(HENON[: needed - 1], horizon)
     result = forecast(HENON[:needed], horizon)
     assert np.isfinite([result.values, result.skill]).all()

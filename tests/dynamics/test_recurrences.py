@@ -34,7 +34,9 @@ def check_against_the_dense_matrix(trials, radius, theiler, shortest=2):
     matrix, counted = dense(trials, radius, theiler)
     diagonal = runs(matrix.diagonal(k) for k in range(1 - len(matrix), len(matrix)))
     vertical = runs(matrix.T)
-    result = recurrence(trials, radius=radius, theiler=theiler, min_length=shortest)
+    result = recurrence(
+        trials, radius=radius, theiler=theiler, min_length=shortest, dimension=1, delay=1
+    )
     assert +Counter(dict(enumerate(result.diagonal_counts))) == diagonal
     assert +Counter(dict(enumerate(result.vertical_counts))) == vertical
     assert result.rate == matrix.sum() / counted.sum()
@@ -173,9 +175,9 @@ def test_no_recurrence_gives_no_numbers():
         (np.eye(9), {"rate": 5}, "rate must be below 1"),
         (np.eye(9), {"rate": 0}, "rate must be above 0"),
         (np.eye(9), {"radius": np.nan}, "radius must be at least 0"),
-        (np.eye(9), {"radius": 1, "theiler": 8}, "as from 10 samples in a row"),
-        (np.eye(5), {"theiler": 0}, "as from 7 samples in a row"),
-        (np.arange(20.0), {"dimension": 2, "delay": 3}, "needs at least 33"),
+        (np.eye(9), {"radius": 1, "theiler": 8}, "needs at least 10"),
+        (np.eye(5), {"theiler": 0}, "needs at least 7"),
+        (np.arange(20.0), {"dimension": 2, "delay": 3}, "needs at least 23"),
         (np.full((50, 2), np.nan), {}, "too many gaps"),
         (np.ones((50, 2)), {}, "constant"),
         (np.arange(50.0), {"embedding": np.eye(9), "delay": 2}, "not both"),

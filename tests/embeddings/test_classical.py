@@ -18,7 +18,7 @@ def assert_equal_up_to_sign(z, expected):
 
 
 def test_etd_is_pca_of_the_windows(x, monkeypatch):
-    monkeypatch.setattr(windows, "ROWS_PER_CHUNK", 100)
+    monkeypatch.setattr(windows, "SOME", 100)
     model, pca = ETDEmbedding(4), PCA(4)
     z, expected = model.fit_transform(x), pca.fit_transform(hankel(x))
     assert_equal_up_to_sign(z, expected)

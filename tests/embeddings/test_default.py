@@ -229,7 +229,7 @@ def test_the_windows_parameters():
         return model.taps_, model.lag_, model.delay_, model.horizon_
 
     assert layout() == (20, 19, 150, None)
-    assert layout(taps_per_delay=20, time_window=7) == (7, 7, 150, None)
+    assert layout(taps_per_delay=20, time_window=7) == (7, 8, 150, None)
     assert layout(max_lag=3, horizon=5) == (20, 3, 150, 5)
     assert layout(lag=4) == (20, 4, None, 10)
 

@@ -190,7 +190,7 @@ def test_a_failed_fit_keeps_the_earlier_model(estimator, x):
 
 def test_chunk_size_does_not_matter(estimator, x, monkeypatch):
     expected = estimator.fit_transform(x)
-    monkeypatch.setattr(base, "ROWS_PER_CHUNK", 37)
+    monkeypatch.setattr(base, "SOME", 37)
     assert_allclose(estimator.transform(x), expected, atol=1e-5)
 
 

@@ -162,5 +162,5 @@ def test_no_pair_spans_two_trials():
     with pytest.warns(UserWarning, match="no minimum"):
         curve = estimate_delay(list(np.c_[values[:-1], values[1:]])).mutual_information
     assert curve[1] < 0.03
-    with pytest.raises(ValueError, match="too few samples in a row"):
+    with pytest.raises(ValueError, match="its longest trial has 1 samples"):
         estimate_delay(list(values[:100, None]))

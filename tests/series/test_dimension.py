@@ -95,7 +95,7 @@ def test_dimensions_with_too_few_windows_are_skipped(lorenz_run):
 
 
 def test_a_theiler_window_that_leaves_no_neighbours_is_an_error(lorenz_run):
-    with pytest.raises(ValueError, match=r"20 samples.*Theiler window of 20"):
+    with pytest.raises(ValueError, match=r"20 samples, and needs at least 50"):
         estimate_dimension(lorenz_run.observed[:20], delay=1, theiler=20)
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from fnnfast import datasets
-from fnnfast.series import check_missing_codes, classify, estimate_delay, estimate_dimension
+from fnnfast.series import classify, estimate_delay, estimate_dimension
 from fnnfast.series.recording import Recording
 
 
@@ -24,15 +24,15 @@ def test_every_estimate_names_the_code(estimate, code, count, lorenz):
 def test_other_codes_in_single_precision_among_gaps_and_columns(code, lorenz):
     frame = pd.DataFrame({"good": lorenz, "bad": lorenz}, dtype=np.float32)
     frame.loc[[3, 4], "bad"] = np.float32([code, np.nan])
-    with pytest.raises(ValueError, match="column bad of x has") as error:
-        check_missing_codes(Recording.of(frame))
+    with pytest.raises(ValueError, match="column bad of the series has") as error:
+        Recording(frame)
     assert f" {code:g} in 1 " in str(error.value)
 
 
 def test_two_codes_do_not_hide_each_other(lorenz):
     lorenz[[3, 4]] = -999, -9999
     with pytest.raises(ValueError, match="-9999"):
-        check_missing_codes(Recording.of(lorenz))
+        Recording(lorenz)
 
 
 def test_real_extremes_are_data(lorenz):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from bench.noise.signals import CYCLES, MAPS, NOISES, TORI, with_noise
 from fnnfast import datasets, dynamics
 from fnnfast.series import classify
-from fnnfast.series.noise.repeats import autocorrelation
 from fnnfast.series.recording import Recording
+from fnnfast.series.spectra import autocorrelation
 
 AR2 = NOISES["AR(2), 1.9 and -0.95"]
 
@@ -35,7 +35,7 @@ def test_noise_is_named_with_the_reason(random):
 
 
 def test_the_p_value_of_noise_is_seldom_small(random):
-    assert sum(classify(AR2(300, random)).p_value <= 0.05 for _ in range(40)) <= 4
+    assert sum(classify(AR2(300, random)).p_value <= 0.05 for _ in range(100)) <= 10
 
 
 def test_a_few_wild_samples_are_no_rhythm(random):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fnnfast.series.recording import Recording
+from fnnfast.series.recording import TRIAL_SPACING, Recording
 from fnnfast.series.windows import Taps, Windows
 
 
@@ -32,7 +32,7 @@ def test_windows_match_a_plain_loop(lengths, layout, gap_share, channels, steps)
     windows, expected = Windows(Recording.of(trials), taps), list(windows_by_hand(trials, taps))
 
     places = [(trial, sample) for trial, sample, _ in expected]
-    assert list(zip(windows.trial, windows.sample, strict=True)) == places
+    assert list(zip(windows.times // TRIAL_SPACING, windows.sample, strict=True)) == places
     rows = np.reshape([row for *_, row in expected], (-1, len(taps) * channels))
     np.testing.assert_allclose(windows.rows(), rows, atol=1e-12)
     later = [(trial, sample + steps) for trial, sample in places]
@@ -41,9 +41,9 @@ def test_windows_match_a_plain_loop(lengths, layout, gap_share, channels, steps)
 
 def test_too_few_windows_name_the_length_needed():
     x = np.arange(30.0)
-    assert len(Windows(Recording.of(x), Taps.even(10, 3)).require(2, ahead=1)) == 2
+    assert len(Windows(Recording.of(x), Taps.even(10, 3)).require(2, steps=1)) == 2
     with pytest.raises(ValueError, match="it has 30 samples, and needs at least 31"):
-        Windows(Recording.of(x), Taps.even(10, 3)).require(2, ahead=2)
+        Windows(Recording.of(x), Taps.even(10, 3)).require(2, steps=2)
     x[::4] = np.nan
     with pytest.raises(ValueError, match="too many gaps"):
         Windows(Recording.of(x), Taps.even(5)).require(1)

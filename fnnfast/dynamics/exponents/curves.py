@@ -2,29 +2,23 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from fnnfast._checks import check_count, check_number
-from fnnfast.dynamics.reconstruction import chosen_states
-from fnnfast.neighbors import Library
-from fnnfast.series import classify
-from fnnfast.series.checks import Series
-from fnnfast.series.recording import Indices
-from fnnfast.series.scale import estimate_scale
-from fnnfast.series.windows import Windows, spread_rows
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+import fnnfast
+from fnnfast._arrays import Floats, Indices
+from fnnfast._checks import check_number
+from fnnfast.embeddings.states import MIN_STATES, States, states_of
+from fnnfast.series import Recording, classify
+from fnnfast.series.checks import check_dt
+from fnnfast.series.sampling import FEW, MANY, spread_rows
+from fnnfast.series.theiler import rows_needed, theiler_window
 
 Method = Literal["rosenstein", "kantz"]
 
 CYCLES = 10  # the default length of a curve
-MIN_STATES = 50
-MAX_STEPS, MAX_PAIRS = 1000, 20_000
-SKETCH_STEPS, SKETCH_PAIRS, SKETCH_CYCLES = 100, 1000, 3000
-KANTZ_USUAL, KANTZ_MOST = 10, 40  # neighbours within the default radius, and within any
+KANTZ = 10  # neighbours within the default radius; any radius holds four times as many at most
 SATURATION = 1.5  # Growth is exponential until this far below the log of the attractor's size.
 
 
@@ -42,16 +36,18 @@ class Divergence:
         The first and last time of that line. None if none was given, and none could be found.
     saturation : float
         The mean log distance between unrelated states, at which the curve levels off.
-    method : {"rosenstein", "kantz"}
-    theiler : int
+    method, dimension, delay, theiler
+        The settings, given or chosen. For an embedding, its columns and None.
     """
 
-    times: Series = field(repr=False)
-    values: Series = field(repr=False)
+    times: Floats = field(repr=False)
+    values: Floats = field(repr=False)
     slope: float | None
     fit: tuple[float, float] | None
     saturation: float = field(repr=False)
     method: Method
+    dimension: int
+    delay: int | None
     theiler: int
 
     def __str__(self) -> str:
@@ -63,16 +59,14 @@ class Divergence:
             f"from {self.fit[0]:.3g} to {self.fit[1]:.3g}."
         )
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Any = None) -> Any:
         """Draw the curve, and the line fitted to it."""
-        from fnnfast.dynamics.exponents import figures
-
-        return figures.divergence(self, ax)
+        return fnnfast.plots.exponents.divergence(self, ax)
 
 
 def divergence(
     x: Any,
-    dt: float = 1.0,
+    dt: float | None = None,
     *,
     method: Method = "rosenstein",
     fit: tuple[float, float] | None = None,
@@ -91,10 +85,9 @@ def divergence(
 
     Parameters
     ----------
-    x : array_like or list of array_like
-        A series, which may have gaps and several channels, or a list of trials.
-    dt : float
-        The time between samples, and the unit of `fit` and `horizon`.
+    x : Recording or array_like
+    dt : float, optional
+        The time between samples, and the unit of `fit` and `horizon`. By default that of ``x``.
     fit : (float, float), optional
         The first and last time of the line. By default, from half a cycle until the curve nears
         saturation, and none for noise.
@@ -105,7 +98,7 @@ def divergence(
     dimension, delay : int, optional
         Of the delay coordinates that are used without `embedding`. By default, estimated.
     theiler : int, optional
-        States this many samples apart, or fewer, are no neighbours. By default, one cycle.
+        States this many samples apart, or fewer, are no neighbours. By default, at least a cycle.
     radius : float, optional
         Kantz's, in the states' units. By default, the median distance to the tenth neighbour.
 
@@ -115,28 +108,26 @@ def divergence(
 
     Examples
     --------
-    >>> from fnnfast import datasets
-    >>> x = datasets.henon(5000).observed
+    >>> x = fnnfast.datasets.henon(5000).observed
     >>> round(divergence(x, dimension=2, delay=1, fit=(1, 8)).slope, 1)
     0.4
     """
-    dt = check_dt(dt)
+    x = Recording.of(x)
+    dt = x.dt if dt is None else check_dt(dt)
     if method not in ("rosenstein", "kantz"):
         raise ValueError(f"method must be 'rosenstein' or 'kantz', not {method!r}")
     if radius is not None and method != "kantz":
         raise ValueError("radius is for method='kantz'; Rosenstein takes the nearest neighbour")
     radius = None if radius is None else check_number(radius, "radius")
     span = None if fit is None else _steps_of(fit, dt)
-    states, cycle = chosen_states(x, embedding, dimension, delay), estimate_scale(x).cycle
-    theiler = round(cycle) if theiler is None else check_count(theiler, "theiler", minimum=0)
+    cycle = x.cycle
+    states = states_of(x, embedding, dimension, delay, theiler_window(x, theiler, at_least=cycle))
     last = _default_horizon(states, cycle) if horizon is None else _steps_of((0, horizon), dt)[1]
     last = max(last, span[1] if span else 0)
-    states.require(MIN_STATES + 2 * min(theiler, int(states.recording.lengths.max())), last)
+    states.require(rows_needed(x, MIN_STATES, states.theiler), last)
 
-    steps = _even_steps(0, last, MAX_STEPS)
-    if span:
-        steps = np.union1d(steps, _even_steps(*span, MAX_STEPS))
-    curve = _curve(states, steps, dt, method, theiler, radius, MAX_PAIRS)
+    steps = np.union1d(_even_steps(0, last, FEW), _even_steps(*span or (0, 0), FEW))
+    curve = _curve(states, steps, dt, method, radius, MANY)
     if curve is None:
         raise ValueError(
             "no state has a neighbour to part from: the series repeats exactly"
@@ -153,17 +144,10 @@ def divergence(
     return replace(curve, slope=slope, fit=(span[0] * dt, span[1] * dt))
 
 
-def sketch_divergence(states: Windows, cycle: float, dt: float) -> Divergence | None:
-    """Return Rosenstein's curve from a sample of the pairs, with no slope."""
-    steps = _even_steps(0, _default_horizon(states, cycle), SKETCH_STEPS)
-    states = states.select(slice(round(SKETCH_CYCLES * cycle)))
-    return _curve(states, steps, dt, "rosenstein", round(cycle), None, SKETCH_PAIRS)
-
-
-def check_dt(dt: Any) -> float:
-    if check_number(dt, "dt") == 0:
-        raise ValueError("dt must be above 0: it is the time between samples")
-    return float(dt)
+def sketch_divergence(states: States, cycle: float, dt: float) -> Divergence | None:
+    """Return Rosenstein's curve from a sample of the pairs, ten points to a cycle, with no slope."""
+    steps = _even_steps(0, _default_horizon(states, cycle), 10 * CYCLES)
+    return _curve(states.select(slice(round(FEW * cycle))), steps, dt, "rosenstein", None, FEW)
 
 
 def _steps_of(fit: Any, dt: float) -> tuple[int, int]:
@@ -175,7 +159,7 @@ def _steps_of(fit: Any, dt: float) -> tuple[int, int]:
     return first, last
 
 
-def _default_horizon(states: Windows, cycle: float) -> int:
+def _default_horizon(states: States, cycle: float) -> int:
     return max(1, min(round(CYCLES * cycle), int(states.recording.lengths.max()) // 3))
 
 
@@ -184,24 +168,18 @@ def _even_steps(first: int, last: int, most: int) -> Indices:
 
 
 def _curve(
-    states: Windows,
-    steps: Indices,
-    dt: float,
-    method: Method,
-    theiler: int,
-    radius: float | None,
-    pairs: int,
+    states: States, steps: Indices, dt: float, method: Method, radius: float | None, pairs: int
 ) -> Divergence | None:
     """Return None if no neighbours ever differ."""
-    # A power of two scales exactly, and keeps the squares of extreme units in range.
-    unit = math.ldexp(1, math.frexp(np.abs(states.rows()).max())[1])
-    rows, count = states.rows() / unit, KANTZ_MOST if method == "kantz" else 1
-    starts = spread_rows(len(rows), pairs // min(count, KANTZ_USUAL))
-    squared, neighbors = Library(rows, states.times, theiler).nearest(count, starts)
+    states, unit = states.rescaled()
+    rows, usual = states.rows(), KANTZ if method == "kantz" else 1
+    starts = spread_rows(len(rows), pairs // usual)
+    squared, neighbors = states.library().nearest(4 * KANTZ if method == "kantz" else 1, starts)
     near = neighbors >= 0
     if method == "kantz":
-        usual = np.median(squared[:, KANTZ_USUAL - 1])
-        near &= squared <= (usual if radius is None else (radius / unit) ** 2)
+        near &= squared <= (
+            np.median(squared[:, usual - 1]) if radius is None else (radius / unit) ** 2
+        )
     owner = np.nonzero(near)[0]
     ends = states.ends[np.stack([starts[owner], neighbors[near]])]
 
@@ -217,17 +195,16 @@ def _curve(
         return None
     unrelated = np.random.default_rng(0).integers(len(rows), size=(2, pairs))
     saturation = _mean_log(_distances(*rows[unrelated]), unit)
-    return Divergence(
-        steps.astype(np.float64) * dt, values, None, None, saturation, method, theiler
-    )
+    settings = method, states.dimension, states.delay, states.theiler
+    return Divergence(steps.astype(np.float64) * dt, values, None, None, saturation, *settings)
 
 
-def _distances(first: Series, second: Series) -> Series:
+def _distances(first: Floats, second: Floats) -> Floats:
     gaps = first - second
     return np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
 
 
-def _mean_log(distances: Series, unit: float) -> float:
+def _mean_log(distances: Floats, unit: float) -> float:
     apart = distances[distances > 0]
     return float(np.log(apart).mean()) + math.log(unit) if len(apart) else math.nan
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fnnfast._arrays import Floats
 from fnnfast.dynamics.exponents.tangents import Growth, Orbit, curved_maps, flat_maps
-from fnnfast.series.checks import Series
-from fnnfast.series.windows import Windows
+from fnnfast.embeddings.states import States
 
 NEIGHBORS = (18, 26)  # Fewer follow the noise, and more blur the folds.
 # Short steps follow strong stretching best, but each one adds noise, and they cover less orbit.
@@ -36,14 +36,14 @@ class Estimate(NamedTuple):
     exponent: float
     low: float
     high: float
-    members: Series
+    members: Floats
 
 
 def longest_step(cycle: float) -> int:
     return max(1, int(cycle / STEPS_PER_CYCLE))
 
 
-def estimate(views_at: Callable[[float], list[Windows]], cycle: float, periodic: bool) -> Estimate:
+def estimate(views_at: Callable[[float], list[States]], cycle: float, periodic: bool) -> Estimate:
     """Take the median over sizes of neighbourhood, and the reconstructions for a time scale."""
     pilot, wide = _pilot(views_at(cycle), cycle)
     if cycle > SHORTEST_CYCLE and wide * cycle > MAX_GROWTH:
@@ -70,14 +70,14 @@ def estimate(views_at: Callable[[float], list[Windows]], cycle: float, periodic:
     return Estimate(exponent, low, high, members)
 
 
-def _pilot(views: list[Windows], cycle: float) -> tuple[Orbit, float]:
+def _pilot(views: list[States], cycle: float) -> tuple[Orbit, float]:
     """Follow the middle reconstruction, and return its growth in wide neighbourhoods too."""
     middle = len(views) // 2
     orbit = Orbit(views[middle], longest_step(cycle), cycle, WIDE, middle / len(views))
     return orbit, float(orbit.growth(WIDE, flat_maps).rates.mean())
 
 
-def _margin(growths: list[Growth], members: Series) -> float:
+def _margin(growths: list[Growth], members: Floats) -> float:
     size = float(np.median(members))
     return math.hypot(
         PER_STANDARD_ERROR * float(np.median([_standard_error(each.rates) for each in growths])),
@@ -87,6 +87,6 @@ def _margin(growths: list[Growth], members: Series) -> float:
     )
 
 
-def _standard_error(rates: Series) -> float:
+def _standard_error(rates: Floats) -> float:
     means = [batch.mean() for batch in np.array_split(rates, BATCHES)]
     return float(np.std(means, ddof=1) / BATCHES**0.5)

@@ -1,23 +1,23 @@
 """The largest Lyapunov exponent, with its interval."""
 
 import math
-from dataclasses import dataclass, field
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
-from fnnfast.dynamics.exponents.curves import Divergence, check_dt, sketch_divergence
+import fnnfast
+from fnnfast._arrays import Floats
+from fnnfast.dynamics.exponents.curves import Divergence, sketch_divergence
 from fnnfast.dynamics.exponents.ensemble import SHORTEST_CYCLE, estimate, longest_step
-from fnnfast.dynamics.reconstruction import fading_states, given_states, principal_states
-from fnnfast.series import Classification, classify
-from fnnfast.series.checks import Series
-from fnnfast.series.pooling import pool, remove_trend
-from fnnfast.series.scale import estimate_scale
-from fnnfast.series.windows import Windows
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from fnnfast.embeddings.states import States, fading_states, given_states, principal_states
+from fnnfast.series import Classification, Recording, classify
+from fnnfast.series.checks import check_dt
+from fnnfast.series.pooling import detrended
+from fnnfast.series.sampling import FEW
+from fnnfast.series.theiler import theiler_window
+from fnnfast.series.windows import TooShort
 
 WINDOW_CYCLES = (1.75, 2.5, 3.5)
 MIN_CYCLES, MIN_STATES = 20, 200
@@ -43,15 +43,21 @@ class Lyapunov:
     classification : Classification
     reason : str
         Why there is no exponent; empty if there is one.
+    dt, unit, cycle, theiler
+        The settings. The last two are in samples, and the cycle sets the windows and the steps.
     """
 
-    exponent: float | None
-    interval: tuple[float, float] | None
-    estimates: Series = field(repr=False)
-    curve: Divergence | None = field(repr=False)
+    exponent: float | None = None
+    interval: tuple[float, float] | None = None
+    estimates: Floats = field(default_factory=lambda: np.empty(0), repr=False)
+    curve: Divergence | None = field(default=None, repr=False)
+    reason: str = field(default="", repr=False)
+    _: KW_ONLY
     classification: Classification = field(repr=False)
-    reason: str = field(repr=False)
     dt: float = field(repr=False)
+    unit: str = field(repr=False)
+    cycle: float
+    theiler: int
 
     @property
     def is_positive(self) -> bool:
@@ -62,26 +68,29 @@ class Lyapunov:
         if self.exponent is None or self.interval is None:
             return f"There is no Lyapunov exponent, since {self.reason}."
         low, high = self.interval
-        unit = "sample" if self.dt == 1 else "unit of time"
+        unit, meaning = (
+            self.unit.replace("time unit", "unit of time"),
+            "there is no evidence of chaos",
+        )
         if self.is_positive:
-            meaning = f"nearby states part twofold in {math.log(2) / self.exponent:.3g} "
-            meaning += "samples" if self.dt == 1 else "units"
-        else:
-            meaning = "there is no evidence of chaos"
+            units = {"sample": "samples", "time unit": "units"}.get(self.unit, self.unit)
+            meaning = f"nearby states part twofold in {math.log(2) / self.exponent:.3g} {units}"
         return (
             f"The largest Lyapunov exponent is {self.exponent:.3g} per {unit} "
             f"({low:.3g} to {high:.3g}), so {meaning}."
         )
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Any = None) -> Any:
         """Draw the divergence curve, beside the slopes of the exponent and its interval."""
-        from fnnfast.dynamics.exponents import figures
-
-        return figures.exponent(self, ax)
+        return fnnfast.plots.exponents.exponent(self, ax)
 
 
 def lyapunov(
-    x: Any, dt: float = 1.0, *, embedding: Any = None, classification: Classification | None = None
+    x: Any,
+    dt: float | None = None,
+    *,
+    embedding: Any = None,
+    classification: Classification | None = None,
 ) -> Lyapunov:
     """Estimate the largest Lyapunov exponent: λ = lim (1/t) log ‖J(t) ⋯ J(1)‖.
 
@@ -90,14 +99,13 @@ def lyapunov(
 
     Parameters
     ----------
-    x : array_like or list of array_like
-        A series, which may have gaps and several channels, or a list of trials.
-    dt : float
-        The time between samples.
+    x : Recording or array_like
+    dt : float, optional
+        The time between samples. By default that of ``x``.
     embedding : estimator or array_like, optional
         The reconstruction to use: a fitted estimator, or rows that end with the series.
     classification : Classification, optional
-        ``classify(x)``, if it is at hand.
+        ``classify(x)``, if it is at hand. A `Recording` remembers it.
 
     References
     ----------
@@ -105,76 +113,53 @@ def lyapunov(
 
     Examples
     --------
-    >>> from fnnfast import datasets
-    >>> round(lyapunov(datasets.logistic(5000, r=4).observed).exponent, 1)  # ln 2
+    >>> round(lyapunov(fnnfast.datasets.logistic(5000, r=4).observed).exponent, 1)  # ln 2
     0.7
     >>> lyapunov(np.random.default_rng(0).normal(size=2000)).exponent is None
     True
     """
-    dt = check_dt(dt)
-    recording = remove_trend(pool(x))[0]
-    given = None if embedding is None else given_states(x, embedding)
-    if classification is None:
-        classification = classify(x)
-    elif not isinstance(classification, Classification):
+    x = Recording.of(x)
+    dt, unit = (
+        (x.dt, x.unit) if dt is None else (check_dt(dt), "sample" if dt == 1 else "time unit")
+    )
+    recording, trend = detrended(x)
+    cycle = max(x.cycle, SHORTEST_CYCLE)
+    theiler = theiler_window(x if trend is None else recording, at_least=cycle)
+    given = None if embedding is None else given_states(x, embedding, theiler).rescaled()[0]
+    classification = classify(x) if classification is None else classification
+    if not isinstance(classification, Classification):
         raise TypeError(f"classification must be the result of classify(x), not {classification!r}")
-
-    def without_exponent(reason: str) -> Lyapunov:
-        return Lyapunov(None, None, np.empty(0), None, classification, reason, dt)
-
+    result = partial(
+        Lyapunov, classification=classification, dt=dt, unit=unit, cycle=cycle, theiler=theiler
+    )
     if not classification.has_dynamics:
-        return without_exponent(f"t{str(classification)[1:-1]}")
+        return result(reason=classification.clause)
 
     @cache
-    def views_at(cycle: float) -> list[Windows]:
-        views = (
-            (fading_states(recording, cycles * cycle) for cycles in WINDOW_CYCLES)
-            if given is None
-            else [principal_states(given)]
-        )
-        return [_moving(states, longest_step(cycle)) for states in views]
+    def views_at(cycle: float) -> list[States]:
+        if given is not None:
+            return [_moving(principal_states(given, theiler), cycle)]
+        return [_moving(fading_states(recording, n * cycle, theiler), cycle) for n in WINDOW_CYCLES]
 
-    cycle = max(estimate_scale(recording).cycle, SHORTEST_CYCLE)
-    views = views_at(cycle)
-    if obstacle := _rest(views[0]) or _shortage(views, cycle):
-        return without_exponent(obstacle)
+    needed = max(MIN_STATES, math.ceil(MIN_CYCLES * cycle))
+    try:
+        views = views_at(cycle)
+        if (resting := 1 - len(views[0]) / views[0].recording.complete.sum()) > MAX_RESTING:
+            return result(reason=f"the series stands still for {resting:.0%} of the time")
+        for states in views:
+            states.require(needed, longest_step(cycle))
+    except TooShort:
+        in_a_row = needed + math.ceil((max(WINDOW_CYCLES) + 1) * cycle) + 2
+        return result(reason=str(TooShort.of(recording.changed(label="the series"), in_a_row)))
     exponent, low, high, members = estimate(views_at, cycle, classification.verdict == "periodic")
     curve = sketch_divergence(views[len(views) // 2], cycle, dt)
-    return Lyapunov(
-        exponent / dt, (low / dt, high / dt), members / dt, curve, classification, "", dt
-    )
+    return result(exponent / dt, (low / dt, high / dt), members / dt, curve)
 
 
-def _shortage(views: list[Windows], cycle: float) -> str:
-    """Say how the series falls short of the length needed, if it does."""
-    usable = min(len(states.followed(longest_step(cycle))) for states in views)
-    needed = max(MIN_STATES, math.ceil(MIN_CYCLES * cycle))
-    if usable >= needed:
-        return ""
-    recording = views[0].recording
-    in_a_row = needed + math.ceil((max(WINDOW_CYCLES) + 1) * cycle) + 2
-    if recording.lengths.max() < in_a_row and not recording.is_list:
-        return f"the series is too short: it has {len(recording)} samples, and needs {in_a_row}"
-    return (
-        f"the series is too short between its gaps or trials: {usable} of its states can be "
-        f"followed, and {needed} are needed, as from {in_a_row} samples in a row"
-    )
-
-
-def _moving(states: Windows, step: int) -> Windows:
+def _moving(states: States, cycle: float) -> States:
     """Leave out the states that stand still: what ends such a rest is not in them."""
-    if not len(states):
-        return states
-    later = states.find(step)
+    later = states.find(longest_step(cycle))
     images = states.ends[later]
     moves = sum((axis[states.ends] - axis[images]) ** 2 for axis in states.recording.samples.T)
-    least = RESTING**2 * states.spread(2000).rows().var(axis=0).sum()
+    least = RESTING**2 * states.spread(FEW).rows().var(axis=0).sum()
     return states.select((later < 0) | (moves > least))
-
-
-def _rest(moving: Windows) -> str:
-    """Say so if `_moving` has left out too much."""
-    whole = int(moving.recording.complete.sum())
-    if whole - len(moving) <= MAX_RESTING * whole:
-        return ""
-    return f"the series stands still for {1 - len(moving) / whole:.0%} of the time"

@@ -7,25 +7,24 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from fnnfast.neighbors import Library
-from fnnfast.series.checks import Series
-from fnnfast.series.recording import Indices
-from fnnfast.series.windows import Windows, spread_rows
+from fnnfast._arrays import ROUNDING, Floats, Indices
+from fnnfast.dynamics.regression import fit_locally
+from fnnfast.embeddings.states import States
+from fnnfast.series.sampling import MOST, spread_rows
 
-# Prior variances of the terms of a local map, beside 1 for the linear ones, at unit radius.
-CONSTANT, QUADRATIC, MISFIT = 10.0, 8e-4, 5e-6
-FLAT_MISFIT = 5e-5
-ROUNDING = 1e-6  # of the states' size
+# Prior variances of a local map's quadratic terms and of its errors, beside 1 for the linear terms.
+QUADRATIC, MISFIT = 8e-4, 5e-6
 
 LIBRARY_PER_CYCLE = 48  # In a denser one, all neighbours would come from one pass of the orbit.
-MAX_LIBRARY = 20_000
 STRETCH, MAX_STRETCHES = 500, 6  # The orbit is followed for this many steps, this many times.
 DOUBLINGS = 9  # A perturbation has 2**9 steps to find the direction that grows fastest.
 
 
 class Growth(NamedTuple):
-    rates: Series  # the log growth per sample, at each step of the orbit
+    rates: Floats  # the log growth per sample, at each step of the orbit
     miss: float  # the usual error of a map's forecast, over the radius of its neighbourhood
 
 
@@ -35,59 +34,54 @@ class Orbit:
     Of a long series it takes evenly spread stretches, which a ``phase`` from 0 to 1 shifts.
     """
 
-    def __init__(self, states: Windows, step: int, cycle: float, count: int, phase: float) -> None:
+    def __init__(self, states: States, step: int, cycle: float, count: int, phase: float) -> None:
         rows, times, later = states.rows, states.times, states.find(step)
         followed = np.flatnonzero(later >= 0)
         beats = states.sample[followed] % step
         orbit = _stretches(followed[beats == np.bincount(beats).argmax()], phase)
-        size = min(MAX_LIBRARY, int(LIBRARY_PER_CYCLE * len(followed) / cycle))
+        size = min(MOST, int(LIBRARY_PER_CYCLE * len(followed) / cycle))
         known = followed[spread_rows(len(followed), size)]
 
-        library = Library(rows(known).astype(np.float32), times[known], theiler=cycle)
+        library = states.select(known).library(np.float32)
         neighbors = known[library.nearest(count, rows(orbit), times[orbit])[1]]
         self.before = rows(neighbors) - rows(orbit)[:, None]
         self.after = rows(later[neighbors]) - rows(later[orbit])[:, None]
-        self.previous = _previous(orbit, later[orbit], states, cycle)
+        self.previous = _previous(orbit, later[orbit], states)
         self.step, self.rounding = step, ROUNDING * np.sqrt(rows(known).var(axis=0).sum())
 
-    def growth(self, count: int, fit: Callable[[Series, Series], tuple[Series, Series]]) -> Growth:
+    def growth(self, count: int, fit: Callable[[Tensor, Tensor], Tensor]) -> Growth:
         """Carry a perturbation through the maps that ``fit`` makes of ``count`` neighbours."""
         before, after = self.before[:, :count], self.after[:, :count]
         radius = _norms(before) / np.sqrt(count)
         alike = radius <= self.rounding
         scale = np.where(alike, 1, radius)[:, None, None]
-        maps, offsets = fit(before / scale, after / scale)
+        fitted = fit(torch.from_numpy(before / scale), torch.from_numpy(after / scale)).numpy()
+        offsets, maps = fitted[:, 0], fitted[:, 1:]
         maps[alike] = np.eye(maps.shape[-1])  # Equal neighbours show neither growth nor decay.
         miss = float(np.median(np.linalg.norm(offsets, axis=1)))
         return Growth(log_stretches(maps, self.previous) / self.step, miss)
 
 
-def curved_maps(before: Series, after: Series) -> tuple[Series, Series]:
-    """Fit ``after ≈ c + before @ J + quadratic terms`` to each set of neighbours; return J and c.
+def curved_maps(before: Tensor, after: Tensor) -> Tensor:
+    """Fit ``after ≈ c + before @ J + quadratic terms`` to each set of neighbours; return c above J.
 
     Both are (states, neighbours, columns), measured from a state and from its image. The quadratic
-    terms take up the attractor's curvature, which a linear fit reads as growth. It is a ridge
-    regression in its kernel form.
+    terms take up the attractor's curvature, which a linear fit reads as growth. They enter as
+    errors that neighbours share.
     """
-    count, transposed = before.shape[1], np.ascontiguousarray(before.mT)
-    products = before @ transposed
-    kernel = products * (1 + QUADRATIC * products) + (CONSTANT + MISFIT * count * np.eye(count))
-    weights = np.linalg.solve(kernel, after)
-    return transposed @ weights, CONSTANT * np.ones(count) @ weights
+    covariance = (before @ before.mT).square_().mul_(QUADRATIC)
+    covariance.diagonal(dim1=1, dim2=2).add_(MISFIT * before.shape[1])
+    return fit_locally(
+        before, lambda design: torch.linalg.solve_ex(covariance, design).result, 1.0, after
+    )
 
 
-def flat_maps(before: Series, after: Series) -> tuple[Series, Series]:
-    """As `curved_maps` without the quadratic terms. On many neighbours it cannot follow noise."""
-    count, columns = before.shape[1:]
-    mean = np.full((1, count), 1 / count)
-    center = mean @ before
-    transposed = (before - center).mT
-    ridge = FLAT_MISFIT * count * np.eye(columns)
-    maps = np.linalg.solve(transposed @ before + ridge, transposed @ after)
-    return maps, (mean @ after - center @ maps)[:, 0]
+def flat_maps(before: Tensor, after: Tensor) -> Tensor:
+    """As `curved_maps`, with larger errors in place of the curvature. It cannot follow noise."""
+    return fit_locally(before, torch.clone, 10 * MISFIT * before.shape[1], after)
 
 
-def log_stretches(maps: Series, previous: Indices) -> Series:
+def log_stretches(maps: Floats, previous: Indices) -> Floats:
     """Return the log of the factor by which each map stretches what the maps before it hand on."""
     handed = _normalized(maps[previous])
     earlier = previous
@@ -102,7 +96,7 @@ def _stretches(orbit: Indices, phase: float) -> Indices:
     return orbit[(np.arange(len(orbit)) + phase * spacing) % spacing < STRETCH]
 
 
-def _previous(orbit: Indices, images: Indices, states: Windows, cycle: float) -> Indices:
+def _previous(orbit: Indices, images: Indices, states: States) -> Indices:
     """Say which step leads to each step.
 
     The growing direction depends on the state alone. So after a gap, or at the start of a trial,
@@ -110,17 +104,16 @@ def _previous(orbit: Indices, images: Indices, states: Windows, cycle: float) ->
     """
     previous = np.arange(len(orbit)) - 1
     starts = np.flatnonzero(images[previous] != orbit)
-    rows, times = states.rows, states.times
-    landings = Library(rows(images), times[images], theiler=cycle)
-    previous[starts] = landings.nearest(1, rows(orbit[starts]), times[orbit[starts]])[1][:, 0]
+    landings, first = states.select(images).library(), states.select(orbit[starts])
+    previous[starts] = landings.nearest(1, first.rows(), first.times)[1][:, 0]
     return previous
 
 
-def _norms(matrices: Series) -> Series:
+def _norms(matrices: Floats) -> Floats:
     return np.sqrt(np.einsum("sij,sij->s", matrices, matrices))
 
 
-def _normalized(matrices: Series) -> Series:
+def _normalized(matrices: Floats) -> Floats:
     """Scale to norm 1. A perturbation that a map has wiped out starts afresh."""
     norms, columns = _norms(matrices)[:, None, None], matrices.shape[-1]
     return np.where(

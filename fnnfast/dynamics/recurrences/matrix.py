@@ -8,16 +8,15 @@ import torch
 # isort: split
 import _fnnfast
 
+from fnnfast._arrays import Floats, Indices
+from fnnfast.embeddings.states import States
 from fnnfast.neighbors.backends import choices
 from fnnfast.neighbors.conversions import squared_limits
-from fnnfast.series.checks import Series
-from fnnfast.series.recording import Indices
-from fnnfast.series.windows import Windows
+from fnnfast.series.sampling import FEW
 
 MAX_STATES, NARROW = 500_000, 4  # Past this many columns, the limit falls to keep the work level.
 # Random pairs bracket the radius of a rate, and the distances inside the bracket are listed.
-MIN_SAMPLE, MAX_SAMPLE, DEVIATIONS = 1024, 2**20, 3.5
-MAX_LISTED = 2**21
+MAX_LISTED, DEVIATIONS = 2**21, 3.5
 
 
 def check_size(states: int, columns: int) -> None:
@@ -33,22 +32,20 @@ def check_size(states: int, columns: int) -> None:
 class Matrix:
     """The pairs of states outside a Theiler window, to be compared with a radius."""
 
-    def __init__(self, states: Windows, theiler: int) -> None:
-        check_size(len(states), len(states.offsets))
-        rows, self.times, self.ends = states.rows(), states.times, states.ends
-        self.theiler, self.positions = theiler, len(states.recording)
-        # A power of two scales exactly, and keeps the squares of extreme units in range.
-        self.unit = math.ldexp(0.5, math.frexp(np.abs(rows).max())[1])
-        self.rows = rows / self.unit
+    def __init__(self, states: States) -> None:
+        check_size(len(states), states.columns)
+        (scaled, self.unit), theiler = states.rescaled(), states.theiler
+        self.rows, self.times, self.ends = scaled.rows(), states.times, states.ends
+        self.positions = len(states.recording)
         self.first = self.times.searchsorted(self.times + theiler, "right")
-        self.n_pairs = len(rows) ** 2 - int(self.first.sum())
+        self.n_pairs = len(states) ** 2 - int(self.first.sum())
 
     def lines(self, radius: float) -> tuple[Indices, Indices]:
         """Count the diagonal and the vertical lines of each length, in the whole matrix."""
         diagonal, vertical = self._compiled(self.first).lines(self._limit(radius))
         return 2 * diagonal, vertical
 
-    def image(self, radius: float, size: int) -> Series:
+    def image(self, radius: float, size: int) -> Floats:
         """Return the share of recurrent pairs in each cell of a grid over the series."""
         size = min(size, self.positions)
         edges = self.ends.searchsorted(np.arange(size + 1) * self.positions // size)
@@ -76,9 +73,9 @@ class Matrix:
                 return math.sqrt(np.partition(squares, rank)[rank]) * self.unit
             reach *= 2
 
-    def _sample(self) -> Series:
+    def _sample(self) -> Floats:
         """Return the squared distances of random pairs, in order."""
-        size = min(max(int(self.n_pairs ** (2 / 3) / 2), MIN_SAMPLE), MAX_SAMPLE)
+        size = min(max(int(self.n_pairs ** (2 / 3) / 2), FEW), MAX_LISTED // 2)
         before = np.cumsum(len(self.rows) - self.first)
         picks = np.sort(np.random.default_rng(0).integers(self.n_pairs, size=size))
         firsts = before.searchsorted(picks, "right")

@@ -2,24 +2,21 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+import fnnfast
+from fnnfast._arrays import Floats, Indices
 from fnnfast._checks import check_count, check_number
-from fnnfast.dynamics.reconstruction import as_states, chosen_states
 from fnnfast.dynamics.recurrences.matrix import Matrix, check_size
-from fnnfast.series import choose_theiler
-from fnnfast.series.checks import Series
-from fnnfast.series.recording import TRIAL_SPACING, Indices, Recording
-from fnnfast.series.windows import Windows
+from fnnfast.embeddings.states import MIN_STATES, States, states_of
+from fnnfast.series.glitches import cleaned
+from fnnfast.series.recording import Recording
+from fnnfast.series.theiler import theiler_window
+from fnnfast.series.windows import TooShort
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-RATE = 0.05
 MAX_IMAGE = 4096
-MIN_RECONSTRUCTED = 30  # states, of a raw series
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +43,8 @@ class Recurrence:
     radius, theiler, min_length
         The settings, given or chosen.
     dimension, delay : int
-        The columns of a state, and the samples between them; `delay` is None for given states.
+        The copies of each channel, and the samples between them; of given states, their columns
+        and None.
     """
 
     rate: float
@@ -81,7 +79,7 @@ class Recurrence:
             f"{self.laminarity:.1%} on vertical ones, against {chance:.1%} for scattered points."
         )
 
-    def image(self, size: int = 500) -> Series:
+    def image(self, size: int = 500) -> Floats:
         """Return the recurrence plot as an array of at most ``size`` by ``size`` cells.
 
         A cell holds the share of its pairs that recur, the Theiler window included, or NaN if it
@@ -89,11 +87,9 @@ class Recurrence:
         """
         return self._matrix.image(self.radius, check_count(size, "size", maximum=MAX_IMAGE))
 
-    def plot(self, ax: "Axes | None" = None, *, size: int = 500) -> "Axes":
+    def plot(self, ax: Any = None, *, size: int = 500) -> Any:
         """Draw :meth:`image`, with gaps in grey."""
-        from fnnfast.dynamics.recurrences import figures
-
-        return figures.recurrence(self, ax, size)
+        return fnnfast.plots.recurrences.recurrence(self, ax, size)
 
 
 def recurrence(
@@ -115,9 +111,8 @@ def recurrence(
 
     Parameters
     ----------
-    z : array_like or list of array_like
-        States of shape (samples, columns), which are not rescaled, or a series of shape
-        (samples,) to be reconstructed. It may have gaps, or be a list of trials.
+    z : Recording or array_like
+        States with several columns, which are not rescaled, or one channel to be reconstructed.
     rate, radius : float, optional
         Give one: the share of pairs that are to recur (0.05 by default), or the distance.
     theiler : int, optional
@@ -143,24 +138,22 @@ def recurrence(
     """
     if rate is not None and radius is not None:
         raise ValueError("give rate or radius, not both: each decides the other")
-    rate = RATE if rate is None else check_number(rate, "rate", below=1)
+    rate = 0.05 if rate is None else check_number(rate, "rate", below=1)
     if rate == 0:
         raise ValueError("rate must be above 0: it is the share of pairs that recur")
     radius = None if radius is None else check_number(radius, "radius")
     min_length = check_count(min_length, "min_length")
     recording = Recording.of(z, "z")
     check_size(int(recording.complete.sum()), recording.channels)
-    if recording.is_flat or any(choice is not None for choice in (embedding, dimension, delay)):
-        states = chosen_states(z, embedding, dimension, delay).require(MIN_RECONSTRUCTED)
-        delay = states.taps.lag if embedding is None else None
+    if recording.channels > 1 and embedding is None and dimension is None and delay is None:
+        states = States(cleaned(recording), theiler_window(recording, theiler)).require(2)
     else:
-        states = as_states(recording).require(2)
-    if theiler is None:
-        theiler = choose_theiler(states.recording)
-    theiler = check_count(theiler, "theiler", minimum=0, maximum=TRIAL_SPACING // 2)
+        states = states_of(recording, embedding, dimension, delay, theiler).require(MIN_STATES)
 
-    matrix = Matrix(states, theiler)
-    _check_pairs(matrix, states, 1 if radius is not None else math.ceil(1 / rate))
+    matrix, pairs = Matrix(states), 1 if radius is not None else math.ceil(1 / rate)
+    if matrix.n_pairs < pairs:
+        outside = math.ceil((math.sqrt(8 * pairs + 1) - 1) / 2)  # rows past the Theiler window
+        raise TooShort.of(recording, outside + states.theiler + states.taps.span)
     if radius is None:
         if not np.ptp(matrix.rows, axis=0).any():
             raise ValueError("z is constant, so every pair of states recurs at any radius")
@@ -175,22 +168,12 @@ def recurrence(
         diagonal_counts=diagonal,
         vertical_counts=vertical,
         radius=radius,
-        theiler=theiler,
+        theiler=states.theiler,
         min_length=min_length,
-        dimension=matrix.rows.shape[1],
-        delay=delay,
+        dimension=states.dimension,
+        delay=states.delay,
         _matrix=matrix,
     )
-
-
-def _check_pairs(matrix: Matrix, states: Windows, needed: int) -> None:
-    if matrix.n_pairs < needed:
-        outside = math.ceil((math.sqrt(8 * needed + 1) - 1) / 2)
-        raise ValueError(
-            f"z is too short: {matrix.n_pairs} pairs of states lie outside the Theiler window of "
-            f"{matrix.theiler}, and {needed} are needed, as from "
-            f"{outside + matrix.theiler + states.taps.span} samples in a row"
-        )
 
 
 def _line_measures(counts: Indices, shortest: int, points: int) -> tuple[float, float, int]:

@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from fnnfast._arrays import Floats, Indices
 from fnnfast.neighbors import Library
-from fnnfast.series.checks import Series
-from fnnfast.series.recording import Indices, Recording
-from fnnfast.series.windows import Taps, Windows, spread_rows
+from fnnfast.series.axes import principal_axes
+from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import SOME, spread_rows
+from fnnfast.series.windows import Taps, Windows
 
 TAPS = 8
 HORIZONS = (1, 4, 12)
 FADING = 0.8 ** np.arange(TAPS)[::-1]  # Older taps count for less, as a map needs.
 COMPONENTS = 5
 NEIGHBORS = 10
-THEILER = TAPS + max(HORIZONS)  # so that a neighbour shares no sample with what it forecasts
-MIN_ROWS, MAX_ROWS, MAX_QUERIES = 75, 4096, 768
+MIN_ROWS, MAX_QUERIES = 75, 768
 # Errors under this share of the variance are rounding and interpolation, not dynamics.
 NEGLIGIBLE = 0.01
 CLOSEST, FAR = 3, 400  # Divergence is judged on so many neighbours, so many points ahead.
@@ -30,28 +31,27 @@ class Analogues:
     """
 
     def __init__(self, level: Recording) -> None:
-        windows = Windows(level, Taps.even(TAPS))
-        ends = windows.ends
-        horizons: list[int] = []
+        windows, horizons = Windows(level, Taps.even(TAPS)), []
         for horizon in HORIZONS:
             # Short trials and dense gaps cost the longer horizons, not the test.
-            kept = ends[~np.isnan(level.later(ends, horizon)[:, 0])]
-            if len(kept) >= max(MIN_ROWS, len(ends) / 3):
-                ends = kept
+            kept = windows.followed(horizon, level)
+            if len(kept) >= max(MIN_ROWS, len(windows) / 3):
+                windows = kept
                 horizons.append(horizon)
-        self.usable = bool(horizons)
-        self._level, self._ends = level, ends[spread_rows(len(ends), MAX_ROWS)]
-        self._past = self._ends[:, None] + np.arange(1 - TAPS, 1)
-        self._future = self._ends[:, None] + np.array(horizons, np.int64)
-        self._queries = spread_rows(len(self._ends), MAX_QUERIES, seed=1)
+        self.usable, self._windows = bool(horizons), windows.spread(SOME)
+        self._future = self._windows.ends[:, None] + np.array(horizons, np.int64)
+        self._queries = spread_rows(len(self._windows), MAX_QUERIES, seed=1)
 
-    def gain(self, values: Series) -> float:
+    def gain(self, values: Floats) -> float:
         """Return the share of a linear forecast's squared error that neighbours explain.
 
         It is the squared correlation, with its sign, between a window's error and the mean error
         of its neighbours, averaged over the horizons. For linear noise it is about 0.
         """
-        past, future = _centred(values.take(self._past)), _centred(values.take(self._future))
+        past, future = (
+            _centred(self._windows.rows(table=values)),
+            _centred(values.take(self._future)),
+        )
         gram = past.T @ past + 1e-9 * len(past) * np.eye(TAPS)
         errors = future - past @ np.linalg.solve(gram, past.T @ future)
         variances = errors.var(axis=0)
@@ -67,10 +67,9 @@ class Analogues:
 
     def diverge(self) -> bool:
         """Tell whether neighbours forecast many cycles ahead worse than they do one."""
-        level = self._level
-        neighbors = self._ends[self._neighbors(_centred(level.samples.take(self._past)))]
-
-        own, others = self._ends[self._queries, None], neighbors[:CLOSEST, :, None]
+        level, ends = self._windows.recording, self._windows.ends
+        neighbors = ends[self._neighbors(_centred(self._windows.rows()))]
+        own, others = ends[self._queries, None], neighbors[:CLOSEST, :, None]
         last = min(FAR, int(level.lengths.max()) // 3)
         soon, late = 1 + np.arange(2 * TAPS), np.linspace(last / 2, last, 2 * TAPS).astype(np.int64)
         near, far = (
@@ -83,16 +82,17 @@ class Analogues:
         near, far = near[both].mean(), far[both].mean()
         return far > min(SPREADING * near + NEGLIGIBLE / 4, 0.75 * np.nanvar(level.samples))
 
-    def _neighbors(self, past: Series) -> Indices:
+    def _neighbors(self, past: Floats) -> Indices:
         """Return the rows nearest to each query, as (neighbours, queries)."""
         faded = past * FADING
-        variances, axes = np.linalg.eigh(faded.T @ faded)
+        variances, axes = principal_axes(faded.T @ faded + 1e-12 * np.eye(TAPS), least=0)
         # A wandering baseline fills the first component, which must not outweigh the second.
-        axes[:, -1] *= np.sqrt((abs(variances[-2]) + 1e-12) / (variances[-1] + 1e-12))
-        points = (faded @ axes[:, : -COMPONENTS - 1 : -1]).astype(np.float32)
-        library = Library(points, self._level.times[self._ends], THEILER)
+        axes[0] *= np.sqrt(abs(variances[1]) / variances[0])
+        points = (faded @ axes[:COMPONENTS].T).astype(np.float32)
+        # A neighbour shares no sample with what it forecasts.
+        library = Library(points, self._windows.times, TAPS + max(HORIZONS))
         return library.nearest(NEIGHBORS, self._queries)[1].T
 
 
-def _centred(columns: Series) -> Series:
+def _centred(columns: Floats) -> Floats:
     return columns - columns.mean(axis=0)

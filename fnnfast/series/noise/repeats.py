@@ -3,16 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
-from fnnfast.series.checks import Series
 from fnnfast.series.recording import Recording
+from fnnfast.series.sampling import FEWEST
+from fnnfast.series.spectra import autocorrelation
+from fnnfast.series.windows import Taps, Windows
 
-BASELINE = 8  # points, whose mean is taken out of the last of them
+BASELINE = 8  # points, whose mean is taken out. This removes drift, and keeps any period exactly.
 MIN_SHARE = 0.05  # of the variance, that must be left then
 LASTING, HELD = 20, 0.5  # After so many cycles a rhythm keeps this correlation, or more.
 MEMORY, RINGING = 1.5, 0.35  # Noise forgets its phase in so many cycles, but for this correlation.
-MIN_PAIRS = 8
 
 
 class Repeat(NamedTuple):
@@ -29,9 +29,10 @@ def best_repeat(level: Recording) -> Repeat:
     Its evidence is (atanh ρ - atanh ρ₀) √(pairs / Σ ρ(k)²), with the sum over the first cycles:
     Fisher's transform, beyond what ringing noise keeps, over Bartlett's standard error.
     """
-    swings = _swings(level)
+    means = Windows(level, Taps.even(1, width=BASELINE))
+    swings = (level.samples - means.laid_out(means.rows()).samples)[:, 0]
     known = ~np.isnan(swings)
-    if known.sum() < 2 * MIN_PAIRS or swings[known].var() < MIN_SHARE:
+    if known.sum() < 2 * FEWEST or swings[known].var() < MIN_SHARE:
         return Repeat()
     swings = (swings - swings[known].mean()) / swings[known].std()
     curve, pairs = autocorrelation(level.with_samples(swings))
@@ -44,7 +45,7 @@ def best_repeat(level: Recording) -> Repeat:
     # Ending at over twice its start, the range holds a multiple of any period that fits.
     lags = np.arange(max(below, int(min(last / 2.2, LASTING * cycle))), min(last, len(curve) - 1))
     before, at, after = curve[lags - 1], curve[lags], curve[lags + 1]
-    peaks = (at > before) & (at >= after) & (pairs[lags] >= MIN_PAIRS)
+    peaks = (at > before) & (at >= after) & (pairs[lags] >= FEWEST)
     lags, before, at, after = lags[peaks], before[peaks], at[peaks], after[peaks]
     # The top of a parabola, since a period need not be a whole number of points.
     heights = (at + (after - before) ** 2 / (8 * (2 * at - before - after))).clip(0, 1 - 1e-6)
@@ -58,28 +59,3 @@ def best_repeat(level: Recording) -> Repeat:
     evidence = (np.arctanh(heights) - np.arctanh(RINGING)) * np.sqrt(independent)
     best = evidence.argmax()
     return Repeat(float(evidence[best]), float(heights[best]), int(lags[best]))
-
-
-def _swings(level: Recording) -> Series:
-    """Take the recent mean out of each point. This removes drift, and keeps any period exactly."""
-    values = level.samples[:, 0]
-    known, box = ~np.isnan(values), np.ones(BASELINE)
-    sums, counts = (np.convolve(v, box)[: len(values)] for v in (np.nan_to_num(values), known))
-    whole = level.moved(np.arange(len(level)), 1 - BASELINE) >= 0
-    return np.where(whole, values - sums / np.maximum(counts, 1), np.nan)
-
-
-def autocorrelation(level: Recording) -> tuple[Series, Series]:
-    """Return Σ 2 a b / Σ (a² + b²) over the pairs (a, b) at each lag, and how many they are."""
-    lengths = level.lengths
-    sums = np.zeros((3, lengths.max()))
-    sizes = 2 ** np.frexp(lengths - 1)[1]
-    for size in np.unique(sizes[lengths > BASELINE]):  # Trials of like length go together.
-        trials = level.later(level.bounds[:-1][sizes == size, None], np.arange(size))[..., 0]
-        filled = np.nan_to_num(trials)
-        values, squares, known = fft.rfft([filled, filled**2, ~np.isnan(trials)], 2 * size)
-        spectra = np.array([abs(values) ** 2, (squares * known.conj()).real, abs(known) ** 2])
-        sums[:, :size] += fft.irfft(spectra.sum(axis=1))[:, : min(size, lengths.max())]
-    products, powers, pairs = sums
-    # Two quiet stretches are no repeat, however alike.
-    return products / np.maximum(powers, pairs / 2 + 1e-6), pairs.round()

@@ -2,27 +2,24 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
 
+import fnnfast
+from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
-from fnnfast.series.checks import Series
 from fnnfast.series.fields import telling_channels
 from fnnfast.series.noise.analogues import Analogues
-from fnnfast.series.noise.octaves import MAX_CHANNELS, Octave, octaves
+from fnnfast.series.noise.octaves import Octave, octaves
 from fnnfast.series.noise.repeats import Repeat, best_repeat
-from fnnfast.series.pooling import pool, remove_trend
-from fnnfast.series.recording import Recording
-from fnnfast.series.shuffling import surrogates
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from fnnfast.series.recording import Recording, remembered
+from fnnfast.series.shuffling import new_phases
+from fnnfast.series.trends import remove_trend
 
 Verdict = Literal["nonlinear", "periodic", "noise", "undecided"]
 
-SURROGATES = 20  # the fewest whose p-value can be under 0.05
 SIGNIFICANT = 0.05
 MIN_GAIN = 0.05  # Skewed or clipped noise is not quite linear, which a long series would show.
 REPEAT_EVIDENCE = 3.7  # in standard errors
@@ -48,31 +45,42 @@ class Classification:
     reason : str
     trend : float or None
         The share of the variance in a trend that was taken out first, if one was.
+    channel : str, int or None
+        Of several, the name or number of the one that shows dynamics.
     """
 
     verdict: Verdict
     p_value: float
     gain: float = field(repr=False)
-    surrogate_gains: Series = field(repr=False)
+    surrogate_gains: Floats = field(repr=False)
     width: int | None = field(repr=False)
     reason: str = field(repr=False)
-    trend: float | None = field(default=None, repr=False)
+    trend: float | None = field(repr=False)
+    channel: str | int | None
+    _clearest: int = field(repr=False)
 
     @property
     def has_dynamics(self) -> bool:
         """Whether a dimension, or any other measure of an attractor, would mean something."""
         return self.verdict in ("nonlinear", "periodic")
 
-    def __str__(self) -> str:
-        subject = "The series" if self.trend is None else "Without its trend, the series"
+    @property
+    def clause(self) -> str:
+        """The verdict and its reason, as part of a sentence."""
         unsure = {"noise": "cannot be told from noise", "undecided": "is too short to tell"}
-        return f"{subject} {unsure.get(self.verdict, f'is {self.verdict}')}: {self.reason}."
+        return (
+            "without its trend, " * (self.trend is not None)
+            + f"the series {unsure.get(self.verdict, f'is {self.verdict}')}"
+            + f" in channel {self.channel}" * (self.channel is not None)
+            + f": {self.reason}"
+        )
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def __str__(self) -> str:
+        return f"{self.clause[0].upper()}{self.clause[1:]}."
+
+    def plot(self, ax: Any = None) -> Any:
         """Draw the gain of the series beside those of its surrogates."""
-        from fnnfast import plots
-
-        return plots.classification(self, ax=ax)
+        return fnnfast.plots.classification(self, ax=ax)
 
 
 class _Forecast(NamedTuple):
@@ -81,7 +89,7 @@ class _Forecast(NamedTuple):
     analogues: Analogues
 
 
-def classify(x: Any, *, n_surrogates: int = SURROGATES, seed: Any = 0) -> Classification:
+def classify(x: Any, *, n_surrogates: int = 20, seed: Any = 0) -> Classification:
     """Tell whether a series has dynamics to reconstruct, or could be linear noise.
 
     The series is averaged over 1, 2, 4, ... samples, and two things are looked for at each scale.
@@ -92,17 +100,13 @@ def classify(x: Any, *, n_surrogates: int = SURROGATES, seed: Any = 0) -> Classi
 
     Parameters
     ----------
-    x : array_like or list of array_like
-        A series, which may have gaps, or a list of trials. Channels are tested one by one,
-        eight at most, and the clearest decides. Of over 32, four are principal components.
+    x : Recording or array_like
+        Channels are tested one by one, and the clearest decides. Of over 32, the four smoothest
+        and four principal components are.
     n_surrogates : int
         At least 19. The smallest p-value is ``1 / (n_surrogates + 1)``.
     seed : int, Generator or None
         Of the surrogates.
-
-    Returns
-    -------
-    Classification
 
     References
     ----------
@@ -116,18 +120,31 @@ def classify(x: Any, *, n_surrogates: int = SURROGATES, seed: Any = 0) -> Classi
     'periodic'
     """
     check_count(n_surrogates, "n_surrogates", minimum=19, maximum=9999)
-    return classify_pooled(
-        *remove_trend(telling_channels(pool(x), MAX_CHANNELS)), n_surrogates, seed
-    )
+    is_default = n_surrogates == 20 and isinstance(seed, int) and seed == 0
+    return usual_verdict(x) if is_default else _judge(Recording.of(x), n_surrogates, seed)
 
 
-def classify_pooled(
-    recording: Recording, trend: float | None, n_surrogates: int = SURROGATES, seed: Any = 0
-) -> Classification:
-    """Do the work of :func:`classify` on a series that is pooled and free of trend."""
+@remembered
+def usual_verdict(x: Any) -> Classification:
+    return _judge(x, 20, 0)
+
+
+def clearest_channel(x: Any) -> Recording:
+    """Return the channel that decides the verdict, pooled and free of trend."""
+    tested = _tested(x)[0]
+    return tested if tested.channels == 1 else tested.pick([classify(x)._clearest])
+
+
+@remembered
+def _tested(x: Any) -> tuple[Recording, float | None]:
+    return remove_trend(telling_channels(x))
+
+
+def _judge(x: Recording, n_surrogates: int, seed: Any) -> Classification:
+    recording, trend = _tested(x)
     scales = list(octaves(recording))
-    repeats = [(best_repeat(octave.values), octave.width) for octave in scales]
-    repeat, repeat_width = max(repeats, default=(Repeat(), 1))
+    repeats = [(best_repeat(octave.values), octave.width, octave.channel) for octave in scales]
+    repeat, repeat_width, repeating = max(repeats, default=(Repeat(), 1, 0))
     samples = int((~np.isnan(recording.samples)).sum(axis=0).max())
     best, tried = _best_forecast(scales) if samples >= MIN_SAMPLES else (None, 0)
 
@@ -140,8 +157,9 @@ def classify_pooled(
     compared = f"against up to {gains.max(initial=0):.0%} in its surrogates (p = {p_value:.2g})"
 
     verdict: Verdict
+    clearest, width = (best.octave.channel, best.octave.width) if best else (0, None)
     if repeat.evidence >= REPEAT_EVIDENCE and not (nonlinear and best and best.analogues.diverge()):
-        verdict = "periodic"
+        verdict, clearest = "periodic", repeating
         reason = (
             f"its waveform comes back {repeat.lag * repeat_width} samples later, with a "
             f"correlation of {repeat.correlation:.2f}"
@@ -158,9 +176,9 @@ def classify_pooled(
         verdict = "noise"
         short = f"where {MIN_GAIN:.0%} is needed" if gain < MIN_GAIN else compared
         reason = f"it does not repeat, and nearest neighbours explain {found}, {short}"
-    return Classification(
-        verdict, p_value, gain, gains, best.octave.width if best else None, reason, trend
-    )
+    is_named = x.channels > 1 and verdict in ("nonlinear", "periodic")
+    channel = recording.labels[clearest] if is_named else None
+    return Classification(verdict, p_value, gain, gains, width, reason, trend, channel, clearest)
 
 
 def _best_forecast(scales: list[Octave]) -> tuple[_Forecast | None, int]:
@@ -183,13 +201,13 @@ def _best_forecast(scales: list[Octave]) -> tuple[_Forecast | None, int]:
     return best, len(trials)
 
 
-def _surrogate_gains(forecast: _Forecast, count: int, seed: Any) -> Series:
+def _surrogate_gains(forecast: _Forecast, count: int, seed: Any) -> Floats:
     # End to end, since the gain is blind to a jump at a join, and trials can be many.
-    copies = surrogates(forecast.octave.scores.samples, count, "phase", seed=seed)
+    copies = new_phases(forecast.octave.scores.samples, count, np.random.default_rng(seed))
     return np.array([forecast.analogues.gain(copy) for copy in copies])
 
 
-def _p_value(gain: float, gains: Series, tried: int) -> float:
+def _p_value(gain: float, gains: Floats, tried: int) -> float:
     """Return the rank among the surrogates, or more where choosing a scale could explain it."""
     count = len(gains)
     rank = ((gains >= gain).sum() + 1) / (count + 1)

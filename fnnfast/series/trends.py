@@ -1,0 +1,69 @@
+"""What is slower than a signal's dynamics: a trend, or a baseline that moves."""
+
+from typing import Any
+
+import numpy as np
+
+from fnnfast._arrays import ROUNDING, Floats
+from fnnfast.series.recording import TRIAL_SPACING, Recording
+from fnnfast.series.sampling import FEW, spread_rows
+from fnnfast.series.windows import trailing_means
+
+PARTS = 16  # of a series, over which what a trend leaves must average out
+
+
+def trend_terms(clock: Floats) -> Floats:
+    """Return the columns of a cubic in a ``clock`` from -1 to 1; for few values, of less."""
+    return np.vander(clock, min(4, 1 + len(clock) // PARTS))
+
+
+def least_squares(terms: Floats, values: Floats) -> Any:
+    return np.linalg.lstsq(terms.T @ terms, terms.T @ values, rcond=1e-9)[0]
+
+
+def remove_trend(recording: Recording) -> tuple[Recording, float | None]:
+    """Take a trend out of each standardised channel where it holds over half of the variance.
+
+    The trend is one cubic in the time since the start of a trial. Also returns the largest
+    share of a channel's variance that was taken out, or None.
+    """
+    clock = recording.times % TRIAL_SPACING * (2 / recording.lengths.max()) - 1
+    positions, samples = spread_rows(len(recording), 2 * FEW), recording.samples
+    shares: list[float] = []
+    for channel, values in enumerate(recording.samples[positions].T):
+        times, values = clock[positions][~np.isnan(values)], values[~np.isnan(values)]
+        if len(values) < 2 * PARTS:
+            continue
+        trend = least_squares(terms := trend_terms(times), values)
+        rest = values - terms @ trend
+        if ROUNDING**2 < rest.var() < values.var() / 2:
+            # What is left must be fast. Of a random walk, or of a cycle or two, slow swings remain.
+            parts = ((times + 1) * (PARTS / 2)).astype(np.int64)
+            if (np.bincount(parts, rest) / np.bincount(parts).clip(1))[
+                parts
+            ].var() < rest.var() / 4:
+                samples = samples if shares else samples.copy()
+                samples[:, channel] -= np.polyval(trend, clock)
+                shares.append(float(1 - rest.var() / values.var()))
+    return (
+        (recording.with_samples(samples).standardized(), max(shares))
+        if shares
+        else (recording, None)
+    )
+
+
+def moving_means(recording: Recording, width: float) -> Floats:
+    """Return the mean of the samples around each, or of the nearest whole window in its trial."""
+    width = max(1, round(width))
+    first, stop = (
+        np.repeat(b, recording.lengths) for b in (recording.bounds[:-1], recording.bounds[1:])
+    )
+    ends = np.minimum(np.maximum(np.arange(len(first)) + width // 2, first + width - 1), stop - 1)
+    means = trailing_means(recording.samples, width).take(ends, axis=0)
+    means[stop - first < width] = np.nan
+    return means
+
+
+def without_baseline(recording: Recording, cycle: float) -> Recording:
+    """Subtract from each sample the mean of the cycle around it. This reads the future."""
+    return recording.with_samples(recording.samples - moving_means(recording, cycle))
