@@ -2,7 +2,8 @@
 
 Each tool runs in a process of its own, on the same float32 series and the same number of threads.
 The delay is 1 with no Theiler window, as kEDM has none. Ours starts from the raw series, as does
-kEDM; FastCCM is handed its delay coordinates ready made.
+kEDM; FastCCM is handed its delay coordinates ready made. A `Recording` is checked and standardised
+once, outside the timing. The ratio is that of the raw series.
 """
 
 import argparse
@@ -31,10 +32,10 @@ CASES = [  # job, samples, channels
 ]
 
 
-def ours(table: Table) -> Jobs:
+def ours(table: Table, prepare: Callable[[Any], Any] = np.asarray) -> Jobs:
     from fnnfast import dynamics
 
-    x, (past, later) = table[:, 0], np.array_split(table[:, 0], 2)
+    x, past, later, table = map(prepare, (table[:, 0], *np.array_split(table[:, 0], 2), table))
     plain: dict[str, Any] = {"delay": 1, "theiler": 0}
     rows = slice(DIMENSION - 1, None)
     return {
@@ -47,6 +48,12 @@ def ours(table: Table) -> Jobs:
         "S-map": lambda: dynamics.smap(later, DIMENSION, THETA, library=past, **plain).values[rows],
         "simplex": lambda: dynamics.simplex(later, DIMENSION, library=past, **plain).values[rows],
     }
+
+
+def recorded(table: Table) -> Jobs:
+    from fnnfast import Recording
+
+    return ours(table, Recording)
 
 
 def kedm(table: Table) -> Jobs:
@@ -126,7 +133,7 @@ def run(args: argparse.Namespace) -> None:
         ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(args.threads)
     )
     measured = {}
-    for name, tool in {"fnnfast": ours, **tools}.items():
+    for name, tool in {"fnnfast": ours, "on a Recording": recorded, **tools}.items():
         context = multiprocessing.get_context("spawn")
         with mock.patch.dict(os.environ, threads), ProcessPoolExecutor(1, context) as process:
             measured[name] = process.submit(measure, tool, args.data, cases).result()

@@ -1,3 +1,4 @@
+import importlib
 import os
 from pathlib import Path
 
@@ -28,3 +29,9 @@ def data_dir():
     if not os.environ.get("FNNFAST_DATA"):
         pytest.skip("FNNFAST_DATA does not name a folder of recordings")
     return Path(os.environ["FNNFAST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def peer():
+    """Import another tool to compare with. CI sets FNNFAST_PEERS, so that none is skipped."""
+    return importlib.import_module if os.environ.get("FNNFAST_PEERS") else pytest.importorskip

@@ -6,6 +6,7 @@ the unknown. It returns (names, queries, steps).
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -83,23 +84,18 @@ class Autoregression:
 class Local:
     """Simplex and S-maps on the neighbours in the leading columns, for each of ``widths``.
 
-    Rows come with their times, and the library is one in ``every`` of the past ones.
+    ``rows`` and ``times`` are the past's and the queries'. The library is one in ``every`` row.
     """
 
     def __init__(
-        self,
-        past: tuple[Tensor, Tensor],
-        queries: tuple[Tensor, Tensor],
-        widths: Sequence[int],
-        every: int,
-        theiler: int,
+        self, rows: Any, times: Any, widths: Sequence[int], every: int, theiler: int
     ) -> None:
-        self._every, states = every, past[0][::every]
-        library = Library(states, past[1][::every], theiler)
-        squared, index = library.nearest(NEIGHBORS, *queries, prefixes=widths)
+        self._every, states, queries = every, rows[0][::every], rows[1]
+        library = Library(states, times[0][::every], theiler)
+        squared, index = library.nearest(NEIGHBORS, queries, times[1], prefixes=widths)
         weights = []
-        for width, distances, rows in zip(widths, squared, index, strict=True):
-            offsets = states[rows, :width] - queries[0][:, None, :width]
+        for width, distances, near in zip(widths, squared, index, strict=True):
+            offsets = states[near, :width] - queries[:, None, :width]
             nearest = distances.where(torch.arange(NEIGHBORS) <= width, torch.inf)
             weights.append(local.simplex_weights(nearest)[None])
             weights.append(smap_weights(offsets, distances, SMAP_SETTINGS))

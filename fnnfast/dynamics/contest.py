@@ -1,7 +1,7 @@
 """Which models compete to forecast each channel, and on which windows."""
 
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -22,17 +22,16 @@ DIMENSIONS = (1, 2, 3, 5, 8, 14)
 
 
 class Contest:
-    """The models for a standardised recording, to forecast up to ``reach`` past position ``last``.
+    """The models that forecast a series' ``own`` standardised rows, ``reach`` past ``last``.
 
     A channel is forecast from its own past and from that of all channels, at each time scale.
     The user's ``states``, if any, replace those of simplex and the S-map.
     """
 
-    def __init__(self, recording: Recording, last: int, reach: int, states: States | None) -> None:
-        self._recording, self._has_states = recording, states is not None
-        joint = principal_states(States(recording, 0), 0, count=MAX_COMPONENTS).recording
-        whole = int(recording.complete.sum())
-        lags = [lag for lag in LAGS if lag == 1 or lag * SAMPLES_PER_LAG <= whole]
+    def __init__(self, own: States, last: int, reach: int, states: States | None) -> None:
+        self._own, self._has_states, recording = own, states is not None, own.recording
+        joint = principal_states(own, own.theiler, count=MAX_COMPONENTS)
+        lags = [lag for lag in LAGS if lag == 1 or lag * SAMPLES_PER_LAG <= len(own)]
         windows = [_windows(joint, last, lag) for lag in lags]
         self._layouts = [each.taps for each in windows]
 
@@ -46,30 +45,30 @@ class Contest:
         self._replay = Replay(recording, origins, reach)
         self._shared = [model for each in windows for model in self._models(each)]
         if states is not None:
-            rows = self._replay.rows(states.rescaled(centred=True)[0])
-            self._shared.append(self._replay.local(rows, [states.columns], 1))
+            self._shared.append(
+                self._replay.local(states.rescaled(centred=True)[0], [states.columns], 1)
+            )
 
     def run(self, column: int, steps: Indices) -> Iterator[tuple[slice, Outcome]]:
         """Forecast one channel, some steps at a time."""
-        channel = self._recording.with_samples(self._recording.samples[:, column])
+        channel = self._own.recording.pick([column])
+        own = partial(States, channel, self._own.theiler)
         unbroken = sum(back == i for i, back in enumerate(self._layouts[0].backs[::-1]))
-        rows = self._replay.rows(States(channel, 0, Taps.even(unbroken)))
-        models = [self._replay.autoregression(rows), *self._shared]
-        if self._recording.channels > 1:
-            models += [m for taps in self._layouts for m in self._models(States(channel, 0, taps))]
+        models = [self._replay.autoregression(own(Taps.even(unbroken))), *self._shared]
+        if self._own.columns > 1:
+            models += [model for taps in self._layouts for model in self._models(own(taps))]
         for start in range(0, len(steps), STEPS_AT_ONCE):
             part = slice(start, start + STEPS_AT_ONCE)
             yield part, self._replay.run(models, channel, steps[part])
 
-    def _models(self, windows: States) -> Iterator[list[Model]]:
-        rows = self._replay.rows(windows)
-        yield self._replay.regression(rows)
+    def _models(self, states: States) -> Iterator[list[Model]]:
+        yield self._replay.regression(states)
         if not self._has_states:
-            widths = [dimension * windows.recording.channels for dimension in DIMENSIONS]
-            widths = [width for width in widths if width <= min(rows.shape[1], MAX_TAPS // 2)]
+            widths = [dimension * states.recording.channels for dimension in DIMENSIONS]
+            widths = [width for width in widths if width <= min(states.columns, MAX_TAPS // 2)]
             # Windows a fraction of a tap apart are alike, and would crowd out other neighbours.
             yield self._replay.local(
-                rows, widths, max(1, int(windows.taps.lag * self._density / 4))
+                states, widths, max(1, int(states.taps.lag * self._density / 4))
             )
 
 
@@ -77,12 +76,13 @@ def too_little(recording: Recording, reach: int) -> TooShort:
     return TooShort.of(recording, MIN_SAMPLES + 3 * reach)
 
 
-def _windows(recording: Recording, last: int, lag: int) -> States:
+def _windows(joint: States, last: int, lag: int) -> States:
     """Return the latest sample and means of ``lag`` before it, as far as leaves enough windows.
 
     Taps that the end of the series lacks are left out, so that the model can be used there.
     """
-    count = min(MAX_TAPS, 2 * MAX_TAPS // recording.channels, len(recording) // (7 * lag))
+    recording = joint.recording
+    count = min(MAX_TAPS, 2 * MAX_TAPS // joint.columns, len(joint) // (7 * lag))
     count = min(count, 1 + (last - recording.bounds[-2]) // lag)
     before = recording.later(np.array([last]), -1 - np.arange((count - 1) * lag))
     filled = ~np.isnan(before[:, 0].reshape(-1, lag)).all(axis=1)
@@ -91,5 +91,7 @@ def _windows(recording: Recording, last: int, lag: int) -> States:
     def layout(count: float) -> Taps:
         return Taps((*backs[: int(count)][::-1], 0), (*[lag] * int(count), 1), lag)
 
-    wanted = min(recording.complete.sum() * 2 // 3, SOME)  # Short trials have few to spare.
-    return States(recording, 0, layout(fitting_size(recording, layout, len(backs), 0.9, wanted)))
+    wanted = min(len(joint) * 2 // 3, SOME)  # Short trials have few to spare.
+    return States(
+        recording, joint.theiler, layout(fitting_size(recording, layout, len(backs), 0.9, wanted))
+    )

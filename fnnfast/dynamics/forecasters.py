@@ -62,12 +62,14 @@ def simplex(
     count = task.asked.columns + 1 if neighbors is None else check_count(neighbors, "neighbors")
     known, outcomes = task.library(count)
     search, estimates = known.library(), []
-    for start in range(0, len(task.asked), step := max(1, 2**22 // count)):
+    for start in range(0, len(task.asked), step := max(1, 2**22 // count // outcomes.shape[1])):
         queries = task.asked.select(slice(start, start + step))
-        found = search.nearest(count, queries.rows(), queries.times if library is None else None)
-        squared, index = map(torch.from_numpy, found)
-        weights = local.simplex_weights(squared)
-        estimates.append(local.blend(torch.from_numpy(outcomes), index, weights).numpy())
+        squared, index = search.nearest(
+            count, queries.rows(), queries.times if library is None else None
+        )
+        estimates.append(
+            np.einsum("qk,qko->qo", local.simplex_weights(squared), outcomes.take(index, axis=0))
+        )
     return task.result("simplex", np.concatenate(estimates))
 
 

@@ -15,6 +15,7 @@ from fnnfast.embeddings.states import States, given_states
 from fnnfast.series.glitches import cleaned
 from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import FEWEST
+from fnnfast.series.theiler import theiler_window
 
 LEAST_SKILL = 0.05  # that is worth a mention
 
@@ -39,6 +40,7 @@ class Forecast:
     names : tuple of str, or None
     history : ndarray
         The last samples of ``x``, for the plot.
+    theiler : int
     """
 
     values: Floats
@@ -49,6 +51,7 @@ class Forecast:
     models: tuple[str, ...] = field(repr=False)
     names: tuple[str, ...] | None
     history: Floats = field(repr=False)
+    theiler: int = field(repr=False)
 
     def __str__(self) -> str:
         if not (self.skill > LEAST_SKILL).any():
@@ -104,10 +107,12 @@ def forecast(x: Any, horizon: int, *, embedding: Any = None) -> Forecast:
     horizon = check_count(horizon, "horizon")
     recording = cleaned(x := Recording.of(x))
     standard = recording.standardized()
-    states = None if embedding is None else given_states(x, embedding, 0)
+    # What followed the latest states is not known yet, so they are no use as neighbours.
+    theiler = theiler_window(x, at_least=min(horizon, recording.complete.sum() // 10))
+    states = None if embedding is None else given_states(x, embedding, theiler)
     last = _last_origin(standard, states, horizon)
     steps = np.arange(horizon) + len(recording) - last
-    contest = Contest(standard, last, int(steps[-1]), states)
+    contest = Contest(States(standard, theiler), last, int(steps[-1]), states)
 
     (mean, scale), varying = recording.mean_and_scale, recording.varying
     values, error = np.zeros((2, horizon, recording.channels))
@@ -134,6 +139,7 @@ def forecast(x: Any, horizon: int, *, embedding: Any = None) -> Forecast:
         models=tuple(Counter(step).most_common(1)[0][0] for step in votes),
         names=recording.names,
         history=recording.trials[-1][-max(4 * horizon, 50) :].reshape(shape).copy(),
+        theiler=theiler,
     )
 
 

@@ -1,5 +1,8 @@
 """Estimates from neighbours, and their scores. All of it is torch, so it runs on any device."""
 
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
@@ -7,16 +10,17 @@ from torch.nn.functional import embedding_bag
 FAINTEST = 30.0  # weights stop at exp(-30), clear of slow subnormal numbers
 
 
-def simplex_weights(squared: Tensor) -> Tensor:
+def simplex_weights(squared: Any) -> Any:
     """Turn ordered squared distances, (..., k), into weights exp(-d / d₁) that add up to 1.
 
     Exact matches share all the weight. A neighbour at infinity has none, and a query with
-    no neighbour gets NaN.
+    no neighbour gets NaN. Arrays serve too, and are quicker when small.
     """
-    nearest = squared[..., :1].clamp(min=torch.finfo(squared.dtype).tiny)
-    weights = (squared / nearest).sqrt_().clamp_(max=FAINTEST).neg_().exp_()
-    weights *= squared < torch.inf
-    return weights.div_(weights.sum(-1, keepdim=True))
+    xp: Any = torch if isinstance(squared, Tensor) else np
+    distances = xp.sqrt(squared)
+    nearest = distances[..., :1] + xp.finfo(squared.dtype).tiny ** 0.5
+    weights = xp.exp(-xp.minimum(distances, FAINTEST * nearest) / nearest) * (squared < np.inf)
+    return weights / weights.sum(-1)[..., None]
 
 
 def blend(values: Tensor, index: Tensor, weights: Tensor) -> Tensor:

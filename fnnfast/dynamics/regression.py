@@ -10,10 +10,10 @@ from torch.nn.functional import pad
 # isort: split
 import _fnnfast
 
-from fnnfast._arrays import Floats, Indices, binary_unit
+from fnnfast._arrays import Floats, Indices
 from fnnfast.embeddings.states import States
 from fnnfast.neighbors.backends import choices
-from fnnfast.series.axes import moments, whitening
+from fnnfast.series.axes import whitening
 
 
 @torch.autocast("cpu", enabled=False)
@@ -44,12 +44,12 @@ class SMap:
 
     def __init__(self, states: States, outcomes: Floats) -> None:
         self._times, self._theiler, rows = states.times, states.theiler, states.rows()
-        self._unit = binary_unit(np.abs(rows - rows[0]).max())
-        self._mean, covariance = moments([rows / self._unit])
-        centered = rows / self._unit - self._mean
+        self._mean = rows.sum(axis=0) / len(rows)
+        self._unit = np.abs(centered := rows - self._mean).max() or 1
+        centered /= self._unit
         # Whitened columns give the same fits, and keep the normal equations well conditioned.
-        self._whiten = whitening(covariance)
-        design = np.hstack([np.ones((len(rows), 1)), centered @ self._whiten.T])
+        self._whiten = whitening(centered.T @ centered / len(rows))
+        design = np.concatenate([np.ones((len(rows), 1)), centered @ self._whiten.T], axis=1)
         self._library = centered.astype(np.float32), design, outcomes
 
     def fit(self, queries: Floats, times: Indices | None, theta: float) -> tuple[Floats, Floats]:
@@ -62,7 +62,7 @@ class SMap:
             excluded[:] = self._times.searchsorted(
                 times[:, None] + [-self._theiler, self._theiler + 1]
             )
-        centered = queries / self._unit - self._mean
+        centered = (queries - self._mean) / self._unit
         hardware = choices.get().instruction_set, torch.get_num_threads()
         fits = _fnnfast.smap(
             *self._library, centered.astype(np.float32), excluded, theta, *hardware

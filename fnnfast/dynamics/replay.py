@@ -1,9 +1,8 @@
 """Replay the past: fit on what was known at a few moments, and forecast what came next."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -25,8 +24,7 @@ WILD = 1e4  # standard deviations
 Model = Autoregression | Regression | Local
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(NamedTuple):
     """A fit that knows ``known`` origins and no sample from position ``cut`` on."""
 
     known: int
@@ -63,31 +61,16 @@ class Replay:
         self.queries = np.concatenate([fold.queries for fold in self.folds])
         self.starts = np.cumsum([0, *(len(fold.queries) for fold in self.folds)])
 
-    def rows(self, states: States) -> Tensor:
-        """Return the state at each origin."""
-        return torch.from_numpy(states.rows(states.ends.searchsorted(self.origins)))
+    def autoregression(self, states: States) -> list[Model]:
+        return [Autoregression(*rows, self.reach) for rows in self._split(self._rows(states))]
 
-    def autoregression(self, rows: Tensor) -> list[Model]:
-        return [Autoregression(rows[: f.known], rows[f.queries], self.reach) for f in self.folds]
+    def regression(self, states: States) -> list[Model]:
+        return [Regression(*rows) for rows in self._split(self._rows(states))]
 
-    def regression(self, rows: Tensor) -> list[Model]:
-        return [Regression(rows[: fold.known], rows[fold.queries]) for fold in self.folds]
-
-    def local(self, rows: Tensor, widths: list[int], every: int) -> list[Model]:
-        times = torch.from_numpy(self.recording.times[self.origins])
-        # What followed the latest states is not known yet, so they are no use as neighbours.
-        theiler = min(self.reach, len(self.recording) // 10)
-        rows = rows[:, : widths[-1]].float()
-        return [
-            Local(
-                (rows[: f.known], times[: f.known]),
-                (rows[f.queries], times[f.queries]),
-                widths,
-                every,
-                theiler,
-            )
-            for f in self.folds
-        ]
+    def local(self, states: States, widths: list[int], every: int) -> list[Model]:
+        rows = self._split(self._rows(states)[:, : widths[-1]].astype(np.float32))
+        pairs = zip(rows, self._split(self.recording.times[self.origins]), strict=True)
+        return [Local(*pair, widths, every, states.theiler) for pair in pairs]
 
     def run(self, models: list[list[Model]], channel: Recording, steps: Indices) -> Outcome:
         """Forecast some steps from every query, with the models that had done best by then."""
@@ -119,6 +102,14 @@ class Replay:
             for part in (truth, chosen, linear)
         )
         return Outcome(chosen[-1], winners, *scored)
+
+    def _rows(self, states: States) -> Floats:
+        return states.rows(states.ends.searchsorted(self.origins))
+
+    def _split(self, values: Any) -> list[tuple[Tensor, Tensor]]:
+        """Given a value for each origin, return those that each fold knows, and its queries'."""
+        values = torch.from_numpy(values)
+        return [(values[: fold.known], values[fold.queries]) for fold in self.folds]
 
     def _fold(self, cut: int, queries: Indices) -> Fold:
         known, settled = self.origins.searchsorted([cut - 1, cut - self.reach])

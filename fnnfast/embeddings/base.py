@@ -75,8 +75,10 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
 
         Examples
         --------
+        >>> x = fnnfast.datasets.lorenz(500).observed
         >>> model = fnnfast.ETDEmbedding(3).fit(x)
-        >>> z, described = model.transform(x), x[model.offset_ :]
+        >>> model.transform(x).shape, x[model.offset_ :].shape
+        ((491, 3), (491,))
         """
         windows = self.windows(x)
         return self.as_output(windows.recording.per_trial(self._embed(windows), self.offset_), x)

@@ -97,7 +97,8 @@ class FNNEmbedding(RawChannels, NetworkEmbedding):
 
     Examples
     --------
-    >>> attractor = FNNEmbedding().fit_transform(x)  # doctest: +SKIP
+    >>> FNNEmbedding().fit(fnnfast.datasets.lorenz(5000).observed).dimension_
+    3
     """
 
     n_latent: int = 10

@@ -51,9 +51,10 @@ class FNNBottleneck(PreciseBuffers):
 
     Examples
     --------
-    >>> neck = FNNBottleneck(32)
+    >>> encoder, neck, decoder = torch.nn.Linear(20, 32), FNNBottleneck(32), torch.nn.Linear(32, 20)
+    >>> x = torch.randn(256, 20)
     >>> z, penalty = neck(encoder(x))
-    >>> (mse_loss(decoder(z), y) + penalty).backward()
+    >>> ((decoder(z) - x).square().mean() + penalty).backward()
     """
 
     running_mean: Tensor

@@ -92,7 +92,8 @@ def correlation_dimension(
 
     Examples
     --------
-    >>> print(correlation_dimension(fnnfast.datasets.lorenz(5000).states))
+    >>> round(correlation_dimension(fnnfast.datasets.lorenz(5000).states).dimension)
+    2
     """
     if quantiles is not None and (len(quantiles) != 2 or not 0 < quantiles[0] < quantiles[1] <= 1):
         raise ValueError(f"quantiles must be (low, high), 0 < low < high <= 1, not {quantiles}")

@@ -79,7 +79,10 @@ def forecast_skill(
 
     Examples
     --------
-    >>> forecast_skill(x[model.offset_ :], model.transform(x), horizon=10)
+    >>> x = fnnfast.datasets.lorenz(3000).observed
+    >>> model = fnnfast.ETDEmbedding(3).fit(x)
+    >>> forecast_skill(x[model.offset_ :], model.transform(x), horizon=10) > 0.9
+    True
     """
     y, z = paired(series, embedding, "series")
     return _skill(y.standardized(), z, horizon, neighbors, theiler)

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
+from .._arrays import binary_unit
 from .._checks import check_count, check_number
 from .arguments import MAX_K, MAX_ROWS
 from .backends import check_fits, choices
@@ -17,6 +18,7 @@ from .scans import Scans
 from .trees import Trees
 
 _CPU = torch.device("cpu")
+TINY = 1e-10
 
 
 class Library:
@@ -50,6 +52,11 @@ class Library:
         self._gives_tensors = isinstance(rows, Tensor)
         self._device = rows.device if isinstance(rows, Tensor) else _CPU
         self._rows = as_points(rows, "rows")
+        # Squares of tiny rows would all round to zero. A power of two scales them exactly.
+        size = np.abs(self._rows[-1:]).max(initial=0)
+        size = size if size > TINY else np.abs(self._rows).max(initial=0)
+        self._unit = float(binary_unit(size)) if 0 < size <= TINY else 1
+        self._rows = self._scaled(self._rows)
         self._times, self._origin = as_clock(
             np.arange(len(self)) if times is None else times, len(self), "rows"
         )
@@ -104,6 +111,7 @@ class Library:
                 for whole, part in zip(found, parts, strict=True):
                     whole[..., :available] = as_array(part, "neighbours")
         squared, index = map(self._result, found)
+        squared = squared if self._unit == 1 else squared * self._unit * self._unit
         return (squared[0], index[0]) if prefixes is None else (squared, index)
 
     @property
@@ -116,7 +124,7 @@ class Library:
 
         Over `n_pairs`, this is the correlation sum of Grassberger and Procaccia (1983).
         """
-        limits = squared_limits(radii, self._rows.dtype, "radii")
+        limits = squared_limits(self._scaled(as_array(radii, "radii")), self._rows.dtype, "radii")
         ascending, positions = np.unique(limits, return_inverse=True)
         counts = self._count(ascending)
         return self._result(np.asarray(counts[positions]).reshape(limits.shape))
@@ -124,7 +132,7 @@ class Library:
     def pairs_within(self, radius: float) -> tuple[Any, Any]:
         """List the pairs that `count_pairs` counts, as rows i < j, ordered by i and then j."""
         radius = check_number(_plain(radius), "radius", below=None)
-        limit = squared_limits([radius], self._rows.dtype, "radius")
+        limit = squared_limits([radius / self._unit], self._rows.dtype, "radius")
         count = int(self._count(limit)[0])
         check_fits("the list of pairs", (2, count), 8, self._device, "lower the radius")
         pairs = self._search.list_pairs(float(limit[0]), count) if count else np.empty((2, 0), int)
@@ -150,10 +158,13 @@ class Library:
             numbers = as_row_numbers(given, len(self))
             chosen = slice(len(numbers)) if (numbers == np.arange(len(numbers))).all() else numbers
             return self._rows[chosen], self._times[chosen]
-        points = as_points(given, "queries", like=self._rows)
+        points = as_points(self._scaled(given), "queries", like=self._rows)
         if times is None:
             return points, np.full(len(points), np.nan)
         return points, as_clock(times, len(points), "queries", self._origin)[0]
+
+    def _scaled(self, values: NDArray[Any]) -> NDArray[Any]:
+        return values if self._unit == 1 else values / self._unit
 
     def _count(self, limits: NDArray[Any]) -> NDArray[np.int64]:
         if len(self) < 2 or not len(limits):

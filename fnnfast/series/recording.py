@@ -231,7 +231,8 @@ class Recording:
         return self if order is None else self.pick(order)
 
     def scaled(self, mean: Floats, scale: Floats) -> "Recording":
-        return self.changed(samples=(self.samples - mean) / scale)
+        samples = (self.samples - mean) / scale
+        return self.changed(samples=samples, times=self.times, complete=self.complete)
 
     def standardized(self) -> "Recording":
         """Return the channels that vary, each with mean 0 and variance 1."""

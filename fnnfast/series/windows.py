@@ -92,8 +92,8 @@ class Windows:
             means = list(map(trailing_means, means, widths))
         self.table = (np.concatenate(means) if len(means) > 1 else means[0]).ravel()
         pairs = zip(taps.backs, taps.widths, strict=True)
-        firsts = np.array([widths.index(width) * len(recording) - back for back, width in pairs])
-        self.offsets = (firsts[:, None] * channels + np.arange(channels)).ravel()
+        firsts = [(widths.index(width) * len(means[0]) - back) * channels for back, width in pairs]
+        self.offsets = np.add.outer(firsts, np.arange(channels)).ravel()
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -167,8 +167,11 @@ class Windows:
 
 def usable_ends(recording: Recording, taps: Taps) -> Indices:
     """Return the positions at which a window lies within one trial, and has no empty tap."""
+    is_whole = recording.complete.all()
+    if is_whole and len(recording.bounds) == 2:
+        return np.arange(taps.span - 1, len(recording))
     usable = recording.times % TRIAL_SPACING >= taps.span - 1
-    if not recording.complete.all() and usable.any():
+    if not is_whole and usable.any():
         for back, width in zip(taps.backs, taps.widths, strict=True):
             usable[back:] &= _waits(recording)[: len(usable) - back] <= taps.passes * (width - 1)
     return usable.nonzero()[0]

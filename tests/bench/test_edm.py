@@ -5,8 +5,8 @@ from bench import edm
 from bench.__main__ import main
 
 
-def test_the_speed_cases_give_kedms_results():
-    pytest.importorskip("kedm")
+def test_the_speed_cases_give_kedms_results(peer):
+    peer("kedm")
     table = edm.make_table("maps", 1000, 3)
     ours, theirs = edm.ours(table), edm.kedm(table)
     for job, call in ours.items():

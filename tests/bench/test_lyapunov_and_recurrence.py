@@ -19,12 +19,13 @@ def test_known_exponents_are_scored(monkeypatch, capsys):
     assert float(clean["median estimate"]) == pytest.approx(0.419, rel=0.1)
 
 
-def test_recurrence_is_timed_and_agrees_with_its_peer(capsys):
+def test_recurrence_is_timed_and_agrees_with_its_peer(capsys, peer):
+    peer("accrqa")
     main(["recurrence", "--sizes", "500", "--budget", "0"])
     rows = cells(capsys.readouterr().out)
     assert [row["given"] for row in rows] == ["radius", "rate"] * 2
-    if "ratio" in rows[0]:
-        assert float(rows[0]["DET"]) == pytest.approx(float(rows[0]["AccRQA's DET"]), abs=0.003)
+    for row in rows[::2]:
+        assert float(row["DET"]) == pytest.approx(float(row["AccRQA's DET"]), abs=0.003)
 
 
 def test_the_twin_orbit_gives_lorenzs_exponent():

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import sys
+from collections import Counter
 from functools import partial
 from html.parser import HTMLParser
 from pathlib import Path
@@ -13,9 +14,12 @@ import torch
 
 import fnnfast
 from fnnfast.cli import main
+from fnnfast.report import analysis
 from fnnfast.report.background import in_background
 from fnnfast.report.charts import extremes
 from fnnfast.report.excerpts import excerpt, fullest_stretch
+from fnnfast.series import scale
+from fnnfast.series.noise import verdict
 from fnnfast.series.recording import Recording
 
 NAME = '=cmd|"</script><img src=x onerror=alert(1)>{{7*7}}'
@@ -171,3 +175,50 @@ def test_processes_give_the_same_rows(batch, tmp_path):
     assert status == 1
     columns = ["file", "verdict", "notes", "error"]
     pd.testing.assert_frame_equal(parallel[columns], summary[columns][3:].reset_index(drop=True))
+
+
+def test_python_gives_what_the_command_gives(batch, tmp_path):
+    folder, files, _, summary = batch
+    report = fnnfast.analyze(fnnfast.read(files[0]), steps=10)
+    report.save(tmp_path / "page.html")
+    assert (tmp_path / "page.html").read_text() == (folder / summary["page"][0]).read_text()
+    row, numbers = report.to_frame(), summary.select_dtypes("number").columns
+    assert list(row) == list(summary)
+    np.testing.assert_allclose(row[numbers].astype(float), summary[numbers][:1], rtol=1e-5)
+    with pytest.raises(ValueError, match=r"must end in \.html"):
+        report.save(files[0])
+
+
+@pytest.mark.parametrize(
+    ("x", "conclusion"),
+    [
+        (np.split(fnnfast.datasets.lorenz(3000).observed, 3), "chaos"),
+        (np.sin(np.arange(1000) / 5), "cycle"),
+        (NOISE, "noise"),
+        (NOISE[:40], "undecided"),
+    ],
+)
+def test_a_report_concludes(x, conclusion, tmp_path):
+    report = fnnfast.analyze(fnnfast.Recording(x, dt=4, unit="ms"), steps=10)
+    assert report.conclusion == conclusion
+    report.save(tmp_path / "page.html")
+    assert " mss" not in Page(tmp_path / "page.html").text
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+def test_the_time_scale_and_the_verdict_are_found_once(channels, monkeypatch):
+    found = Counter()
+    for module, name in [(scale, "_variance_by_width"), (verdict, "_judge")]:
+        find = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *a, f=find, n=name: found.update([n]) or f(*a))
+    monkeypatch.setattr(analysis, "LONG", 2500)  # so that excerpts are taken, and nothing forks
+    x = fnnfast.Recording(fnnfast.datasets.lorenz(3000).states[:, :channels])
+    for _ in range(2):
+        assert len(fnnfast.analyze(x, steps=10).repeats) == 2
+    assert found == {"_variance_by_width": 1, "_judge": 1}
+
+
+def test_the_device_may_be_auto_with_several_channels(batch, tmp_path):
+    status, summary = analyze(tmp_path, batch[1][0], "--device", "auto")
+    assert status == 0
+    assert "cross-map" in Page(tmp_path / summary["page"][0]).charts

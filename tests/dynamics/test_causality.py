@@ -53,8 +53,8 @@ def test_the_matrix_matches_the_oracle(samples, channels, backend):
         assert skill[i, j] == pytest.approx(expected, abs=1e-5)
 
 
-def test_the_matrix_matches_kedm():
-    kedm = pytest.importorskip("kedm")
+def test_the_matrix_matches_kedm(peer):
+    kedm = peer("kedm")
     table = datasets.lorenz(500).states.astype(np.float32)
     skill = cross_map_matrix(table, 3, delay=2, theiler=0).skill
     assert_allclose(skill.T, kedm.xmap(table, [3] * 3, tau=2, Tp=0), atol=1e-4)

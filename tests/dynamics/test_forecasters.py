@@ -71,8 +71,8 @@ def test_a_library_serves_another_series(instruction_set):
         assert result.correlation == pytest.approx(np.corrcoef(expected[:-1], later[3:])[0, 1])
 
 
-def test_both_match_kedm():
-    kedm = pytest.importorskip("kedm")
+def test_both_match_kedm(peer):
+    kedm = peer("kedm")
     past, later = np.split(datasets.lorenz(600).observed.astype(np.float32), 2)
     theirs, ours = {"target": past, "E": 3, "tau": 2, "Tp": 3}, {"delay": 2, "horizon": 3}
     values = simplex(later, 3, library=past, **ours).values[4:]

@@ -10,6 +10,7 @@ from fnnfast import datasets
 from fnnfast.dynamics import forecast, local
 from fnnfast.dynamics.candidates import Autoregression, Regression, smap_weights
 from fnnfast.dynamics.contest import Contest
+from fnnfast.embeddings.states import States
 from fnnfast.series.recording import Recording
 
 HENON = datasets.henon(1000).observed
@@ -62,7 +63,7 @@ def test_no_replayed_forecast_depends_on_what_came_after_it():
     changed = np.concatenate([HENON[:700], noise(300)])
     steps = np.arange(1, 9)
     (_, one), (_, other) = (
-        next(Contest(Recording.of(x), 999, 8, None).run(0, steps)) for x in (HENON, changed)
+        next(Contest(States(Recording(x), 8), 999, 8, None).run(0, steps)) for x in (HENON, changed)
     )
     # A query is before the change as long as its first outcome is the same, or just changed.
     before = int((one.truth[:, 0] == other.truth[:, 0]).sum()) + 1

@@ -294,3 +294,19 @@ def test_real_recordings(data_dir, name, options):
     expected = np.loadtxt(path, ndmin=2, **options)
     recording = fnnfast.read(path, transpose="unpack" in options)
     np.testing.assert_allclose(recording.samples, expected, rtol=1e-12)
+
+
+def test_python_takes_the_commands_options_as_keywords(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text(
+        "a,b\n" + "".join(f"{x},{y}\n" for x, y in zip([*X[:-1], -999], Y, strict=True))
+    )
+    with pytest.raises(ValueError, match=r"column a of the series has -999.* with missing=$"):
+        fnnfast.read(path)
+    recording = fnnfast.read(str(path), missing=-999, rate=250)
+    assert str(recording) == "40 samples of column a, b, 0.004 s apart, 1 missing"
+    for columns in ("b", ["B"], 2):
+        np.testing.assert_array_equal(fnnfast.read(path, columns), Y)
+    for options in ({"rate": 0}, {"skip": -1}, {"decimal": ";"}, {"columns": 0}, {"header": 1}):
+        with pytest.raises((TypeError, ValueError), match=next(iter(options))):
+            fnnfast.read(path, **options)

@@ -151,6 +151,17 @@ def test_a_library_keeps_its_own_rows_and_survives_pickling():
     assert_array_equal(pickle.loads(pickle.dumps(library)).nearest(2), expected)
 
 
+@pytest.mark.parametrize(("dtype", "unit"), [(np.float32, 2.0**-83), (np.float64, 2.0**-600)])
+def test_tiny_units_give_the_same_neighbours(dtype, unit):
+    rows, queries = np.split(np.random.default_rng(0).normal(size=(300, 3)).astype(dtype), [250])
+    plain, tiny = Library(rows), Library(rows * unit)
+    assert_array_equal(tiny.nearest(3)[1], plain.nearest(3)[1])
+    assert_array_equal(tiny.nearest(3, queries * unit)[1], plain.nearest(3, queries)[1])
+    assert tiny.count_pairs(0.5 * unit) == plain.count_pairs(0.5) > 0
+    assert_array_equal(tiny.pairs_within(0.5 * unit), plain.pairs_within(0.5))
+    assert_array_equal(Library(rows * 2.0**-40).nearest(3)[0], plain.nearest(3)[0] * 2.0**-80)
+
+
 ROWS = np.arange(10.0).reshape(5, 2)
 
 

@@ -1,7 +1,14 @@
+import pickle
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from fnnfast import datasets, dynamics
+from fnnfast.series.pooling import split_at_long_gaps
 from fnnfast.series.recording import Recording
 
 
@@ -52,3 +59,68 @@ def test_standardizing_skips_gaps_and_drops_constant_channels(unit):
 def test_errors_name_the_cause(x, message):
     with pytest.raises(ValueError, match=message):
         Recording.of(x).standardized()
+
+
+def test_it_keeps_a_copy_that_cannot_change():
+    x = np.sin(np.arange(1000) / 5)
+    recording = Recording(x)
+    x[:] = 0
+    assert recording.verdict == "periodic"
+    with pytest.raises(ValueError, match="read-only"):
+        recording.samples[0] = 1
+
+
+def test_it_brings_its_dt():
+    run = datasets.lorenz(3000)
+    recording = Recording(run.observed, run.dt, "s")
+    exponent = dynamics.lyapunov(recording)
+    assert exponent.exponent == dynamics.lyapunov(run.observed, run.dt).exponent
+    assert " per s " in str(exponent)
+    assert dynamics.lyapunov(recording, dt=1).exponent == pytest.approx(exponent.exponent * run.dt)
+    assert dynamics.divergence([recording[:1500], recording[1500:]]).times[1] == run.dt
+    with pytest.raises(ValueError, match="dt must be above 0"):
+        Recording(run.observed, 0)
+
+
+def test_channels_and_stretches_are_recordings():
+    frame = pd.DataFrame({"a": [1.0, 2, 3, 5], "b": [4.0, 5, 6, 8]})
+    recording = Recording([frame, frame[:2]], dt=0.5)
+    part = recording["b"][2:]
+    assert (part.dt, part.labels, part.lengths.tolist()) == (0.5, ("b",), [2, 2])
+    assert np.asarray(part).tolist() == [6, 8, 4, 5]
+    for key in ("c", 0, slice(None, None, 2), slice(9, None)):
+        with pytest.raises(KeyError, match=r"not among \['a', 'b'\]"):
+            recording[key]
+
+
+def test_what_it_remembers_survives_a_pickle_and_keeps_nothing_alive():
+    recording = Recording(datasets.henon(400).observed)
+    skill, verdict = dynamics.simplex(recording).skill, dynamics.classify(recording)
+    assert dynamics.classify(recording) is verdict
+    assert dynamics.classify(recording, seed=1) is not verdict
+    copy = pickle.loads(pickle.dumps(recording))
+    assert copy.memory.keys() == recording.memory.keys()
+    assert dynamics.simplex(copy).skill == skill
+    alive = weakref.ref(recording)
+    del recording
+    assert alive() is None
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 60), st.integers(0, 200)), min_size=1, max_size=8),
+    st.integers(0, 400),
+)
+def test_parting_at_long_gaps_keeps_every_sample_and_every_step(runs, cut):
+    x = np.concatenate([np.r_[np.ones(n), np.full(gap, np.nan)] for n, gap in runs])
+    x *= np.arange(len(x))
+    parted = split_at_long_gaps(Recording.of(np.split(x, [cut])))
+    assert parted.samples[parted.complete, 0].tolist() == x[~np.isnan(x)].tolist()
+    for trial in parted.trials:
+        assert not np.isnan(trial[[0, -1]]).any()
+        assert trial[-1, 0] - trial[0, 0] == len(trial) - 1
+        assert not trial[0, 0] < cut <= trial[-1, 0]
+
+
+def test_scattered_gaps_part_nothing():
+    x = np.where(np.random.default_rng(0).random(5000) < 0.7, np.nan, np.arange(5000))
+    assert len(split_at_long_gaps(Recording(x)).lengths) == 1

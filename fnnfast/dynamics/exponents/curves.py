@@ -12,6 +12,7 @@ from fnnfast._checks import check_number
 from fnnfast.embeddings.states import MIN_STATES, States, states_of
 from fnnfast.series import Recording, classify
 from fnnfast.series.checks import check_dt
+from fnnfast.series.pooling import split_at_long_gaps
 from fnnfast.series.sampling import FEW, MANY, spread_rows
 from fnnfast.series.theiler import rows_needed, theiler_window
 
@@ -160,7 +161,9 @@ def _steps_of(fit: Any, dt: float) -> tuple[int, int]:
 
 
 def _default_horizon(states: States, cycle: float) -> int:
-    return max(1, min(round(CYCLES * cycle), int(states.recording.lengths.max()) // 3))
+    return max(
+        1, min(round(CYCLES * cycle), int(split_at_long_gaps(states.recording).lengths.max()) // 3)
+    )
 
 
 def _even_steps(first: int, last: int, most: int) -> Indices:
