@@ -68,7 +68,8 @@ def normalized(recording: Recording, rows: NDArray[np.bool_]) -> Floats:
         raise ValueError(f"{name} has collapsed to one point: all its rows are equal")
     cloud /= extent
     cloud -= np.einsum("ij->j", cloud) / len(cloud)
-    cloud *= np.sqrt(len(cloud)) / np.linalg.norm(cloud)
+    # Not by BLAS, whose threads would then spin against those of the search.
+    cloud *= np.sqrt(len(cloud) / np.einsum("ij,ij->", cloud, cloud))
     return cloud
 
 

@@ -70,6 +70,8 @@ def check_values(
     A code counts if it lies further from the other values of its channel than they are wide.
     """
     extremes = recording.extremes
+    if np.abs(extremes).max() < CODES[0]:
+        return
     if np.isinf(extremes).any():
         position, channel = np.argwhere(np.isinf(recording.samples))[0]
         trial, row = recording.place(position)

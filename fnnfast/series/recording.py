@@ -141,11 +141,12 @@ class Recording:
     @cached_property
     def extremes(self) -> Floats:
         """Each channel's lowest and highest value, as (2, channels)."""
-        # numpy is slow to reduce a few long columns, and quick to reduce rows.
-        columns = (
-            self.samples.T.copy() if 1 < self.channels <= checks.FEW_COLUMNS else self.samples.T
-        )
-        return np.array([np.fmin.reduce(columns, 1), np.fmax.reduce(columns, 1)])
+        rows, fold = self.samples, 256 // self.channels
+        if self.channels > 1 and len(rows) > fold > 1:  # numpy is slow to reduce narrow rows.
+            wide = rows[len(rows) % fold :].reshape(-1, fold * self.channels)
+            parts = np.fmin.reduce(wide), np.fmax.reduce(wide), rows[:fold].ravel()
+            rows = np.concatenate(parts).reshape(-1, self.channels).T.copy().T
+        return np.array([np.fmin.reduce(rows), np.fmax.reduce(rows)])
 
     @property
     def varying(self) -> Indices:

@@ -1,6 +1,7 @@
 """Samples of a long series, so that the cost of an estimate does not grow with it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,8 +17,11 @@ STRETCHES = 4
 
 def spread_rows(n: int, limit: int, seed: int = 0) -> Indices:
     """Pick at most ``limit`` of ``n`` rows in order; evenly spaced ones would alias a rhythm."""
-    if n <= limit:
-        return np.arange(n)
+    return np.arange(n) if n <= limit else _drawn(n, limit, seed).copy()
+
+
+@lru_cache(maxsize=16)
+def _drawn(n: int, limit: int, seed: int) -> Indices:
     return np.sort(np.random.default_rng(seed).choice(n, limit, replace=False))
 
 

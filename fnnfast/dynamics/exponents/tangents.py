@@ -114,8 +114,8 @@ def _norms(matrices: Floats) -> Floats:
 
 
 def _normalized(matrices: Floats) -> Floats:
-    """Scale to norm 1. A perturbation that a map has wiped out starts afresh."""
-    norms, columns = _norms(matrices)[:, None, None], matrices.shape[-1]
-    return np.where(
-        norms > 0, matrices / np.where(norms > 0, norms, 1), np.eye(columns) / columns**0.5
-    )
+    """Scale to norm 1, in place. A perturbation that a map has wiped out starts afresh."""
+    norms = _norms(matrices)
+    matrices[norms == 0], norms[norms == 0] = np.eye(matrices.shape[-1]), matrices.shape[-1] ** 0.5
+    matrices /= norms[:, None, None]
+    return matrices
