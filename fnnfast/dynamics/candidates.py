@@ -6,6 +6,7 @@ the unknown. It returns (names, queries, steps).
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -117,4 +118,5 @@ def smap_weights(
     weights = (-2 * theta * distance / mean).softmax(-1)
     # A share of the mean square offset, so that a tight cluster is not extrapolated far.
     ridge = ridge * (weights * offsets.square().mean(-1)).sum(-1, True) + 1e-14
-    return fit_locally(offsets, weights[..., None].mul, ridge)
+    weigh = partial(np.multiply, weights.numpy()[..., None])
+    return torch.from_numpy(fit_locally(offsets.numpy(), weigh, ridge.numpy()))

@@ -119,7 +119,7 @@ def standard(x: Any) -> Recording:
 
 
 def observed(states: States, steps: int, targets: Recording, neighbors: int = 0) -> States:
-    """Keep the states that have a whole sample of ``targets`` ``steps`` later, if they are enough."""
+    """Keep the states with a whole sample of ``targets`` ``steps`` later, if they are enough."""
     needed = max(MIN_STATES, rows_needed(targets, neighbors or states.columns + 1, states.theiler))
     return states.require(needed, steps, targets)
 

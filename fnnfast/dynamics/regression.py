@@ -1,11 +1,10 @@
 """Least squares around each query: on its neighbours, or, for the S-map, on a whole library."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.functional import pad
 
 # isort: split
 import _fnnfast
@@ -16,27 +15,22 @@ from fnnfast.neighbors.backends import choices
 from fnnfast.series.axes import whitening
 
 
-@torch.autocast("cpu", enabled=False)
 def fit_locally(
-    offsets: Tensor,
-    weigh: Callable[[Tensor], Tensor],
-    ridge: Tensor | float,
-    after: Tensor | None = None,
-) -> Tensor:
+    offsets: Floats, weigh: Callable[[Floats], Any], ridge: Any, after: Any = None
+) -> Floats:
     """Fit ``after ≈ c + offsets @ J`` to each set of neighbours; return c above J.
 
     ``offsets``, (..., k, columns), lead from a query to its neighbours, so c is the query's own
     estimate. ``weigh`` multiplies by the inverse covariance of their errors, and ``ridge``
     shrinks J. With no ``after``, the result is each neighbour's share in c.
     """
-    design = pad(offsets, (1, 0), value=1)
-    weighted = weigh(design)
+    design = np.concatenate([np.ones_like(offsets[..., :1]), offsets], axis=-1)
+    weighted, slopes = weigh(design), np.arange(1, design.shape[-1])
     gram = weighted.mT @ design
-    gram.diagonal(dim1=-2, dim2=-1)[..., 1:] += ridge
+    gram[..., slopes, slopes] += ridge
     if after is not None:
-        return torch.linalg.solve_ex(gram, weighted.mT @ after).result
-    first = torch.eye(gram.shape[-1], 1, dtype=gram.dtype).expand(*gram.shape[:-1], 1)
-    return (weighted @ torch.linalg.solve_ex(gram, first).result)[..., 0]
+        return np.linalg.solve(gram, weighted.mT @ after)
+    return (weighted @ np.linalg.solve(gram, np.eye(gram.shape[-1], 1, dtype=gram.dtype)))[..., 0]
 
 
 class SMap:

@@ -1,5 +1,7 @@
 """A cause without its trend and seasons, and stand-ins for it that have no link to the effect."""
 
+from typing import Any
+
 import numpy as np
 from scipy import fft, ndimage
 
@@ -26,7 +28,7 @@ class Seasons:
 
     def __init__(self, pair: Recording, causes: int) -> None:
         lines = _lines(longest := _without_cycle(max(pair.trials, key=len), None))
-        is_shared = lines[:, :causes].any(axis=1) & lines[:, causes:].any(axis=1)
+        is_shared: Any = lines[:, :causes].any(axis=1) & lines[:, causes:].any(axis=1)
         self.period, self._cycle = (
             _period(longest, found) for found in (lines * is_shared[:, None], lines)
         )

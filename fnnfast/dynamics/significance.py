@@ -44,7 +44,9 @@ def link_test(
     weights = local.simplex_weights(squared)
 
     def scores(copies: Floats) -> Floats:
-        columns = torch.from_numpy(copies).float().transpose(0, 1)[pair.complete].flatten(1)
+        columns = (
+            torch.from_numpy(copies.swapaxes(0, 1)[pair.complete]).float().flatten(1).contiguous()
+        )
         rho = local.correlation(local.blend(columns, index, weights), columns).nan_to_num()
         return rho.view(-1, causes).mean(1).double().numpy()
 

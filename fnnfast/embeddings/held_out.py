@@ -15,7 +15,7 @@ from fnnfast.series.theiler import theiler_window
 
 
 def held_out_skill(model: Any, x: Recording, horizon: int, is_new: bool) -> float:
-    """Score a model on ``x``; one that has seen it is fitted again on half, and scored on the rest."""
+    """Score a model on ``x``. One that has seen it is fitted again on half, to score the rest."""
     x = model.matched(x)
     middle = int(np.median(np.flatnonzero(~x.blank))) if is_new or _was_fitted_on(model, x) else 0
     if middle:

@@ -50,7 +50,7 @@ class States(Windows):
         return Library(self.rows().astype(dtype, copy=False), self.times, self.theiler)
 
     def rescaled(self, centred: bool = False) -> tuple["States", float]:
-        """Return the states at a size of about 1, and the power of two that they were divided by."""
+        """Return the states at a size of about 1, and the power of two that they lost."""
         other = self.select(slice(None))
         other.table = self.table - self._first_sample() if centred else self.table
         unit = float(binary_unit(np.fmax.reduce(np.abs(other.table))))

@@ -63,14 +63,9 @@ def read_file(path: Path, options: Options, several: bool) -> Recording:
 
 def _as_keyword(option: re.Match[str]) -> str:
     name, value = option[1].replace("-", "_").replace("column", "columns"), option[2] or ""
-    value = (
-        "True"
-        if name in ("transpose", "no_clock")
-        else repr(value)
-        if value in (".", ",")
-        else value
-    )
-    return f"{name}={value}"
+    if name in ("transpose", "no_clock"):
+        return f"{name}=True"
+    return f"{name}={value!r}" if value in (".", ",") else f"{name}={value}"
 
 
 def _signals(table: Table, options: Options, several: bool) -> Recording:

@@ -58,12 +58,12 @@ def as_clouds(truth: Any, embedding: Any) -> Clouds:
 
 def normalized(recording: Recording, rows: NDArray[np.bool_]) -> Floats:
     """Centre some rows, and scale them by one number to total variance 1."""
-    cloud, name = recording.samples if rows.all() else recording.samples[rows], recording.label
+    kept = recording if rows.all() else recording.changed(samples=recording.samples[rows])
+    cloud, name = kept.samples, kept.label
     if len(cloud) < MIN_ROWS:
         raise ValueError(f"{name} has too few rows: {len(cloud)}, and needs at least {MIN_ROWS}")
     # Subtracting a row leaves constant columns exactly zero, which subtracting the mean may not.
-    cloud = cloud - cloud[0]
-    extent = max(cloud.max(), -cloud.min())
+    cloud, extent = cloud - cloud[0], np.abs(kept.extremes - cloud[0]).max()
     if extent == 0:
         raise ValueError(f"{name} has collapsed to one point: all its rows are equal")
     cloud /= extent

@@ -65,7 +65,11 @@ def attractor(
     solid = len(units) == 3
     if ax is not None and solid != isinstance(ax, Axes3D):
         raise ValueError('three units need axes with projection="3d", and two need plain axes')
-    shade = cloud[:, units[0]] if color is None else Recording.of(color, "color").samples[:, 0]
+    shade = (
+        cloud[:, units[0]]
+        if color is None
+        else Recording.of(color, "color", refuse_codes=False).samples[:, 0]
+    )
     if len(shade) != len(cloud):
         raise ValueError(f"color has {len(shade)} values, but z has {len(cloud)} rows")
 

@@ -82,7 +82,8 @@ def analyze(
 def _examine(report: Report, horizon: int | None, device: Any) -> None:
     x, attempt = report.recording, partial(_attempt, report)
     if model := report.embedding:
-        report.intrinsic = series.intrinsic_dimension(x) if model.intrinsic_dimension_ else None
+        if model.intrinsic_dimension_ is not None:
+            report.intrinsic = series.intrinsic_dimension(x)
         report.orbit = _orbit(model, x)
         states = report.orbit.states
         report.recurrence = attempt("recurrence", dynamics.recurrence, states, embedding=states)

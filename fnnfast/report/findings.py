@@ -66,7 +66,7 @@ class Report:
 
     @property
     def conclusion(self) -> str:
-        """ "chaos", "cycle" (a torus too), "nonlinear" (no evidence of chaos), "noise" or "undecided"."""
+        """One of "chaos", "cycle", "nonlinear" (no evidence of chaos), "noise" and "undecided"."""
         if self.lyapunov and self.lyapunov.is_positive:
             return "chaos"
         return self.classification.verdict.replace("periodic", "cycle")

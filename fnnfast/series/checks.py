@@ -1,5 +1,6 @@
 """The one door: turn what users pass into the checked fields of a `Recording`."""
 
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -96,7 +97,7 @@ def check_together(first: "Recording", second: "Recording", both: str) -> None:
         ends = " and from ".join(f"{r.dates[0][0]} to {r.dates[-1][1]}" for r in (first, second))  # type: ignore[index]
         raise ValueError(
             f"{both} must be sampled at the same times, but run from {ends}; "
-            "keep the dates that they share, as pandas's align(join='inner') does"
+            "keep the dates that they share with align(join='inner'), or pair rows with to_numpy()"
         )
     if not np.array_equal(first.bounds, second.bounds):
         raise ValueError(
@@ -189,6 +190,13 @@ def _dates(item: Any, label: str) -> tuple[Any, Any] | None:
         raise ValueError(
             f"the dates of {label} go back or are missing; put the oldest first with "
             "sort_index(), or pass to_numpy() to take the rows in their order"
+        )
+    steps = np.diff(index.asi8) if index.freq is None and not index.inferred_freq else ()
+    if len(steps) and np.max(steps) > 1.5 * np.median(steps):
+        warnings.warn(
+            f"the dates of {label} have holes, but its rows count as evenly spaced; "
+            "asfreq() makes gaps of the holes",
+            stacklevel=1,
         )
     return index[0], index[-1]
 

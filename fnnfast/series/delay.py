@@ -42,7 +42,7 @@ class DelayEstimate:
 
     def __str__(self) -> str:
         if self.delay is None:
-            return f"Mutual information has no minimum up to a delay of {len(self.mutual_information) - 1}."
+            return "Mutual information has no minimum in the range that was searched."
         return f"Mutual information first stops falling at a delay of {self.delay}."
 
     def plot(self, ax: Any = None) -> Any:

@@ -19,8 +19,8 @@ def check_channels(recording: Recording) -> Recording:
     """Refuse a recording past the size limit, before any work is spent on it."""
     if recording.channels > MAX_WINDOW_VALUES:
         raise ValueError(
-            f"{recording.label} has {recording.channels} channels, and the most is {MAX_WINDOW_VALUES}; "
-            "average neighbouring channels, or choose some"
+            f"{recording.label} has {recording.channels} channels, and the most is "
+            f"{MAX_WINDOW_VALUES}; average neighbouring channels, or choose some"
         )
     return recording
 

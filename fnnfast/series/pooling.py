@@ -12,7 +12,7 @@ from fnnfast.series.trends import remove_trend
 
 @remembered
 def arrange(x: Any) -> Recording:
-    """Part a series at long gaps, and sort the trials by their values, and so every random choice."""
+    """Part a series at long gaps, and put the trials in an order that their values decide."""
     recording = split_at_long_gaps(cleaned(x))
     lengths = recording.lengths
     if len(lengths) == 1:

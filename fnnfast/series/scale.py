@@ -42,8 +42,8 @@ def estimate_scale(x: Any) -> TimeScale:
     variances = _variance_by_width(signal)
     if max(variances.values(), default=0) <= 0:
         return TimeScale(2.0, False)
-    # A fast swing recurs more often, and so counts for more. If there is no rhythm it counts for
-    # more still: slow, irregular swings, such as those between two scrolls, are made of faster turns.
+    # A fast swing recurs more often, and so counts for more. With no rhythm it counts for more
+    # still: slow, irregular swings, such as those between two scrolls, are made of faster turns.
     widths = (max(variances, key=lambda w: variances[w] / w**haste) for haste in (0.5, 1))
     for width in dict.fromkeys(widths):
         interval = _swing_interval(signal, width)

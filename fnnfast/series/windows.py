@@ -184,7 +184,7 @@ def fitting_size(
     least: float,
     wanted: Any = None,
 ) -> float:
-    """Shrink the ``size`` of a layout, down to ``least``, until ``wanted`` windows fit between gaps.
+    """Shrink the ``size`` of a layout, down to ``least``, until ``wanted`` windows are usable.
 
     By default that is one for every other sample, or for every fourth of a long series.
     """

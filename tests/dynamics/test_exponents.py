@@ -3,7 +3,6 @@ import math
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-import torch
 from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
 
@@ -37,7 +36,7 @@ def covers(result, truth):
 def test_local_maps_recover_a_linear_map(fit):
     random = np.random.default_rng(0)
     before, maps = random.normal(size=(5, 30, 3)), random.normal(size=(5, 3, 3))
-    fitted = fit(torch.tensor(before), torch.tensor(before @ maps + 0.5))
+    fitted = fit(before, before @ maps + 0.5)
     np.testing.assert_allclose(fitted[:, 1:], maps, atol=1e-3)
     np.testing.assert_allclose(fitted[:, 0], 0.5, atol=1e-3)
 

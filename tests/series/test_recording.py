@@ -124,3 +124,14 @@ def test_parting_at_long_gaps_keeps_every_sample_and_every_step(runs, cut):
 def test_scattered_gaps_part_nothing():
     x = np.where(np.random.default_rng(0).random(5000) < 0.7, np.nan, np.arange(5000))
     assert len(split_at_long_gaps(Recording(x)).lengths) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_holes_in_dates_are_pointed_out():
+    for dates in (pd.date_range("2024", periods=50, freq=step) for step in ("h", "B", "MS")):
+        for index in (dates, pd.DatetimeIndex(dates.to_numpy()), dates.tz_localize("UTC")):
+            x = pd.Series(np.arange(50.0), index)
+            assert len(Recording(x[:1])) + len(Recording(x[:2])) + len(Recording(x)) == 53
+    assert Recording(x.tz_localize(None).to_period("M")).dates
+    with pytest.warns(UserWarning, match="dates of the series have holes"):
+        Recording(x.drop(x.index[[10, 11]]))

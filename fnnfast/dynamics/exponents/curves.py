@@ -146,7 +146,7 @@ def divergence(
 
 
 def sketch_divergence(states: States, cycle: float, dt: float) -> Divergence | None:
-    """Return Rosenstein's curve from a sample of the pairs, ten points to a cycle, with no slope."""
+    """Return Rosenstein's curve from a sample of the pairs and the times, with no slope."""
     steps = _even_steps(0, _default_horizon(states, cycle), 10 * CYCLES)
     return _curve(states.select(slice(round(FEW * cycle))), steps, dt, "rosenstein", None, FEW)
 

@@ -122,9 +122,8 @@ def lyapunov(
     dt, unit = (
         (x.dt, x.unit) if dt is None else (check_dt(dt), "sample" if dt == 1 else "time unit")
     )
-    recording, trend = detrended(x)
-    cycle = max(x.cycle, SHORTEST_CYCLE)
-    theiler = theiler_window(x if trend is None else recording, at_least=cycle)
+    recording, cycle = detrended(x)[0], max(x.cycle, SHORTEST_CYCLE)
+    theiler = theiler_window(recording, at_least=cycle)
     given = None if embedding is None else given_states(x, embedding, theiler).rescaled()[0]
     classification = classify(x) if classification is None else classification
     if not isinstance(classification, Classification):

@@ -4,11 +4,10 @@ Sano and Sawada, Phys. Rev. Lett. 55, 1082 (1985); Eckmann et al., Phys. Rev. A 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from fnnfast._arrays import ROUNDING, Floats, Indices
 from fnnfast.dynamics.regression import fit_locally
@@ -49,36 +48,37 @@ class Orbit:
         self.previous = _previous(orbit, later[orbit], states)
         self.step, self.rounding = step, ROUNDING * np.sqrt(rows(known).var(axis=0).sum())
 
-    def growth(self, count: int, fit: Callable[[Tensor, Tensor], Tensor]) -> Growth:
+    def growth(self, count: int, fit: Callable[[Floats, Floats], Floats]) -> Growth:
         """Carry a perturbation through the maps that ``fit`` makes of ``count`` neighbours."""
         before, after = self.before[:, :count], self.after[:, :count]
         radius = _norms(before) / np.sqrt(count)
         alike = radius <= self.rounding
         scale = np.where(alike, 1, radius)[:, None, None]
-        fitted = fit(torch.from_numpy(before / scale), torch.from_numpy(after / scale)).numpy()
+        fitted = fit(before / scale, after / scale)
         offsets, maps = fitted[:, 0], fitted[:, 1:]
         maps[alike] = np.eye(maps.shape[-1])  # Equal neighbours show neither growth nor decay.
         miss = float(np.median(np.linalg.norm(offsets, axis=1)))
-        return Growth(log_stretches(maps, self.previous) / self.step, miss)
+        return Growth(
+            log_stretches(maps.astype(np.float32), self.previous).astype(np.float64) / self.step,
+            miss,
+        )
 
 
-def curved_maps(before: Tensor, after: Tensor) -> Tensor:
+def curved_maps(before: Floats, after: Floats) -> Floats:
     """Fit ``after ≈ c + before @ J + quadratic terms`` to each set of neighbours; return c above J.
 
     Both are (states, neighbours, columns), measured from a state and from its image. The quadratic
     terms take up the attractor's curvature, which a linear fit reads as growth. They enter as
     errors that neighbours share.
     """
-    covariance = (before @ before.mT).square_().mul_(QUADRATIC)
-    covariance.diagonal(dim1=1, dim2=2).add_(MISFIT * before.shape[1])
-    return fit_locally(
-        before, lambda design: torch.linalg.solve_ex(covariance, design).result, 1.0, after
-    )
+    count = before.shape[1]
+    covariance = QUADRATIC * (before @ before.mT.copy()) ** 2 + MISFIT * count * np.eye(count)
+    return fit_locally(before, partial(np.linalg.solve, covariance), 1, after)
 
 
-def flat_maps(before: Tensor, after: Tensor) -> Tensor:
+def flat_maps(before: Floats, after: Floats) -> Floats:
     """As `curved_maps`, with larger errors in place of the curvature. It cannot follow noise."""
-    return fit_locally(before, torch.clone, 10 * MISFIT * before.shape[1], after)
+    return fit_locally(before, np.copy, 10 * MISFIT * before.shape[1], after)
 
 
 def log_stretches(maps: Floats, previous: Indices) -> Floats:
