@@ -15,7 +15,6 @@ from fnnfast.embeddings.states import States, given_states
 from fnnfast.series.glitches import cleaned
 from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import FEWEST
-from fnnfast.series.theiler import theiler_window
 
 LEAST_SKILL = 0.05  # that is worth a mention
 
@@ -107,8 +106,8 @@ def forecast(x: Any, horizon: int, *, embedding: Any = None) -> Forecast:
     horizon = check_count(horizon, "horizon")
     recording = cleaned(x := Recording.of(x))
     standard = recording.standardized()
-    # What followed the latest states is not known yet, so they are no use as neighbours.
-    theiler = theiler_window(x, at_least=min(horizon, recording.complete.sum() // 10))
+    # The recent past is fair evidence here, but what followed the latest states is not known yet.
+    theiler = min(horizon, int(recording.complete.sum()) // 10)
     states = None if embedding is None else given_states(x, embedding, theiler)
     last = _last_origin(standard, states, horizon)
     steps = np.arange(horizon) + len(recording) - last

@@ -7,14 +7,13 @@ import torch
 
 from fnnfast._arrays import Floats
 from fnnfast.dynamics import local
-from fnnfast.dynamics.seasons import Seasons
+from fnnfast.dynamics.seasons import NEGLIGIBLE, Seasons
 from fnnfast.embeddings.states import States
 from fnnfast.series.pooling import split_at_long_gaps
 from fnnfast.series.sampling import MANY
 from fnnfast.series.windows import block_means
 
 COLUMNS_AT_ONCE = 200
-NEGLIGIBLE = 1e-4  # anomalies with less of the variance are the fit's own error
 TIE = 0.1  # of the skill: a cycle repeats under a shift, but only to the nearest sample
 
 

@@ -1,5 +1,6 @@
 """The states that every analysis works on: delays, a fading window, or the user's embedding."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -123,7 +124,7 @@ def fading_states(recording: Recording, span: float, theiler: int) -> States:
     """Return the principal components of a window of ``span`` samples, in which old ones fade."""
     if recording.channels > COMPONENTS:
         recording = principal_states(States(recording, theiler), theiler).recording
-    windows, weights = fading_windows(recording, span, FADING_TAPS, FADE)
+    windows, weights = fading_windows(recording, span, math.ceil(span / FADING_TAPS), FADE)
     return principal_states(windows, theiler, weights)
 
 

@@ -9,7 +9,6 @@ from scipy import fft
 from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 from fnnfast.series.recording import Recording
-from fnnfast.series.spectra import bridged_spectrum
 
 METHODS = ("iaaft", "phase", "shuffle")
 MAX_ROUNDS = 100
@@ -98,7 +97,7 @@ def _shuffled(trial: Floats, random: np.random.Generator) -> Floats:
 
 def new_phases(trial: Any, count: int, random: np.random.Generator) -> Any:
     """Return ``count`` series with a trial's spectrum, gaps and precision, at random phases."""
-    spectrum = bridged_spectrum(trial)
+    spectrum = _spectrum(trial)
     angles = 2 * np.pi * random.random((count, len(spectrum), 1), trial.dtype)
     angles[:, 0] = 0
     if len(trial) % 2 == 0:  # The fastest wave has only a sign.
@@ -114,10 +113,10 @@ def _iaaft(trial: Floats, random: np.random.Generator) -> Floats:
     # In common units, so that every channel has the same say in the phases.
     ranges = np.array([values[-1] - values[0] if len(values) else 0 for values in ordered])
     ranges[ranges == 0] = 1
-    wanted = bridged_spectrum(trial / ranges)
+    wanted = _spectrum(trial / ranges)
     copy, error = _shuffled(trial, random), np.inf
     for _ in range(MAX_ROUNDS):
-        spectrum = bridged_spectrum(copy / ranges)
+        spectrum = _spectrum(copy / ranges)
         # The nearest spectrum in which all channels are turned by the same angles.
         turns = _unit((spectrum * wanted.conj()).sum(axis=1))
         nearest = wanted * turns[:, None]
@@ -133,3 +132,15 @@ def _iaaft(trial: Floats, random: np.random.Generator) -> Floats:
 def _unit(numbers: NDArray[np.complex128]) -> NDArray[np.complex128]:
     sizes = np.abs(numbers)
     return np.divide(numbers, sizes, out=np.ones_like(numbers), where=sizes > 0)
+
+
+def _spectrum(trial: Floats) -> np.ndarray:
+    """Transform each channel, with straight lines across its gaps."""
+    if np.isnan(trial).any():
+        trial = trial.copy()
+        for channel in trial.T:
+            known = np.flatnonzero(~np.isnan(channel))
+            channel[:] = (
+                np.interp(np.arange(len(trial)), known, channel[known]) if len(known) else 0
+            )
+    return fft.rfft(trial, axis=0)

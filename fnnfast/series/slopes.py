@@ -37,8 +37,9 @@ def slope_curve(
     recording: Recording, cycle: float, cycles: float, noise: Floats, last: float = math.inf
 ) -> Curve:
     """Measure the slope from each rank, 4, 8, 16, ... up to ``last``, to four times that rank."""
-    span = cycles * max(cycle, LONGEST_MAP_CYCLE)
-    every, weights = fading_windows(recording, span, cycles * TAPS_PER_CYCLE, FADE)
+    turn = max(cycle, LONGEST_MAP_CYCLE)
+    lag = max(1, round(turn / TAPS_PER_CYCLE))
+    every, weights = fading_windows(recording, cycles * turn, lag, FADE)
     windows = every.spread(SOME)
     ranks = 2 ** np.arange(2, min(len(windows) // 4, int(min(4 * last, SOME))).bit_length())
     if len(ranks) < 3:

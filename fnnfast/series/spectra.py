@@ -44,15 +44,3 @@ def without_hum(recording: Recording) -> Recording:
         return recording
     means = Windows(recording, Taps.even(1, width=round(size / tone), passes=2))
     return means.laid_out(means.rows())
-
-
-def bridged_spectrum(trial: Floats) -> np.ndarray:
-    """Transform each channel, with straight lines across its gaps."""
-    if np.isnan(trial).any():
-        trial = trial.copy()
-        for channel in trial.T:
-            known = np.flatnonzero(~np.isnan(channel))
-            channel[:] = (
-                np.interp(np.arange(len(trial)), known, channel[known]) if len(known) else 0
-            )
-    return fft.rfft(trial, axis=0)

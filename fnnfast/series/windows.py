@@ -196,14 +196,13 @@ def fitting_size(
 
 
 def fading_windows(
-    recording: Recording, span: float, count: float, fade: float
+    recording: Recording, span: float, lag: int, fade: float
 ) -> tuple[Windows, Floats]:
-    """Return windows of about ``count`` means over ``span`` samples, and each value's weight.
+    """Return windows of means of ``lag`` samples over about ``span``, and each value's weight.
 
     The oldest weighs exp(-fade). Older samples average out noise and undo folds, but chaos has
     made them a wild function of the present state.
     """
-    lag = max(1, round(span / count))
 
     def layout(count: float) -> Taps:
         return Taps.even(round(count), lag, width=lag)
