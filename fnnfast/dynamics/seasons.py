@@ -9,6 +9,7 @@ from scipy.special import gammainccinv
 from fnnfast._arrays import Floats
 from fnnfast.series.recording import Recording
 from fnnfast.series.shuffling import new_phases
+from fnnfast.series.spectra import vertex
 from fnnfast.series.trends import least_squares, trend_terms
 
 FALSE_LINES = 0.02  # the chance that noise shows a line
@@ -98,6 +99,4 @@ def _strongest_line(trials: list[Floats]) -> tuple[float, Any] | None:
     is_line = power > np.maximum(background * clear / quartile, NEGLIGIBLE * samples)
     is_line[: 3 * size // span] = False  # Two cycles make no season.
     peak, channel = np.unravel_index((power * is_line).argmax(), power.shape)
-    below, top, above = np.pad(power[:, channel], 1, mode="reflect")[peak : peak + 3].tolist()
-    shift = np.clip((above - below) / (2 * (2 * top - above - below) + 1e-300), -0.5, 0.5)
-    return (float(size / (peak + shift)), is_line[peak]) if peak else None
+    return (float(size / vertex(power[:, channel], peak)[0]), is_line[peak]) if peak else None

@@ -13,7 +13,7 @@ from fnnfast._arrays import ROUNDING
 from fnnfast.series.noise import clearest_channel
 from fnnfast.series.recording import Recording, remembered
 from fnnfast.series.sampling import MOST, stretches
-from fnnfast.series.spectra import autocorrelation, without_hum
+from fnnfast.series.spectra import autocorrelation, vertex, without_hum
 from fnnfast.series.trends import moving_means
 from fnnfast.series.windows import Taps, Windows, block_means
 
@@ -103,6 +103,7 @@ def _period(signal: Recording, interval: float) -> float | None:
         return None
     curve, pairs = autocorrelation(stretches(swings.with_samples(swings.samples / size), MOST))
     chance = (interval / len(signal)) ** 0.5 * 2  # A few swings can look alike.
-    lags = step * find_peaks(curve * (pairs > pairs[0] / 4), height=max(RHYTHMIC, chance))[0]
+    peaks = find_peaks(curve * (pairs > pairs[0] / 4), height=max(RHYTHMIC, chance))[0]
+    lags = np.round(step * vertex(curve, peaks)[0])
     most = np.clip(len(signal) / LEAST_CYCLES, 1.5 * interval, MOST_SWINGS * interval)
     return next((float(lag) for lag in lags if 0.6 * interval < lag < most), None)

@@ -1,5 +1,7 @@
 """What the Fourier transform shows of a series with gaps and trials."""
 
+from typing import Any
+
 import numpy as np
 from scipy import fft
 
@@ -25,6 +27,13 @@ def autocorrelation(level: Recording) -> tuple[Floats, Floats]:
     products, powers, pairs = sums
     # Two quiet stretches are no repeat, however alike.
     return products / np.maximum(powers, pairs / 2 + 1e-6), pairs.round()
+
+
+def vertex(curve: Floats, peak: Any) -> tuple[Any, Any]:
+    """Return the place and height of the parabola through a peak, which may lie between points."""
+    before, at, after = (curve.take(peak + side, mode="clip") for side in (-1, 0, 1))
+    shift = np.clip((after - before) / (2 * (2 * at - before - after) + 1e-30), -0.5, 0.5)
+    return peak + shift, at + (after - before) * shift / 4
 
 
 def without_hum(recording: Recording) -> Recording:

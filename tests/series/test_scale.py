@@ -50,7 +50,7 @@ def test_the_beat_is_found(signal, nuisance):
 @pytest.mark.parametrize("period", [4, 12, 75, 3000])
 def test_a_sine_has_its_period(period):
     x = np.sin(2 * np.pi * np.arange(max(5000, 8 * period)) / period + 0.3)
-    assert estimate_scale(x).cycle == pytest.approx(period, rel=0.03)
+    assert estimate_scale(x).cycle == pytest.approx(period, rel=0.003)
 
 
 def test_a_beat_of_two_unlike_swings_is_one_cycle():

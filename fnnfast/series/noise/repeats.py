@@ -6,7 +6,7 @@ import numpy as np
 
 from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import FEWEST
-from fnnfast.series.spectra import autocorrelation
+from fnnfast.series.spectra import autocorrelation, vertex
 from fnnfast.series.windows import Taps, Windows
 
 BASELINE = 8  # points, whose mean is taken out. This removes drift, and keeps any period exactly.
@@ -44,11 +44,9 @@ def best_repeat(level: Recording) -> Repeat:
 
     # Ending at over twice its start, the range holds a multiple of any period that fits.
     lags = np.arange(max(below, int(min(last / 2.2, LASTING * cycle))), min(last, len(curve) - 1))
-    before, at, after = curve[lags - 1], curve[lags], curve[lags + 1]
-    peaks = (at > before) & (at >= after) & (pairs[lags] >= FEWEST)
-    lags, before, at, after = lags[peaks], before[peaks], at[peaks], after[peaks]
-    # The top of a parabola, since a period need not be a whole number of points.
-    heights = (at + (after - before) ** 2 / (8 * (2 * at - before - after))).clip(0, 1 - 1e-6)
+    at = curve[lags]
+    lags = lags[(at > curve[lags - 1]) & (at >= curve[lags + 1]) & (pairs[lags] >= FEWEST)]
+    heights = vertex(curve, lags)[1].clip(0, 1 - 1e-6)
     heights *= heights >= HELD ** np.minimum(lags / (LASTING * cycle), 1)
     if not heights.any():
         return Repeat()
