@@ -7,8 +7,8 @@ import numpy as np
 
 from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
+from fnnfast.series.means import trailing_means
 from fnnfast.series.recording import Recording
-from fnnfast.series.windows import trailing_means
 
 
 def smooth(x: Any, window: int = 15, order: int = 3, *, keep_every: int = 1) -> Any:

@@ -9,9 +9,9 @@ from fnnfast._arrays import Floats
 from fnnfast.dynamics import local
 from fnnfast.dynamics.seasons import NEGLIGIBLE, Seasons
 from fnnfast.embeddings.states import States
+from fnnfast.series.means import block_means
 from fnnfast.series.pooling import split_at_long_gaps
 from fnnfast.series.sampling import MANY
-from fnnfast.series.windows import block_means
 
 COLUMNS_AT_ONCE = 200
 TIE = 0.1  # of the skill: a cycle repeats under a shift, but only to the nearest sample

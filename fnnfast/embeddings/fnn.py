@@ -17,9 +17,9 @@ from fnnfast.losses import FNNLoss, Penalty
 from fnnfast.networks import Autoencoder, gated_autoencoder
 from fnnfast.series.axes import principal_axes
 from fnnfast.series.baseline import baseline_wanders
+from fnnfast.series.means import without_baseline
 from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import SOME
-from fnnfast.series.trends import without_baseline
 from fnnfast.series.windows import Taps, Windows, check_window_size
 
 DELAYS_PER_CYCLE = 4

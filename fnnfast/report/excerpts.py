@@ -4,8 +4,8 @@ import numpy as np
 
 from fnnfast.series import Recording, classify, estimate_scale
 from fnnfast.series.glitches import cleaned
+from fnnfast.series.means import block_means
 from fnnfast.series.noise.verdict import usual_verdict
-from fnnfast.series.windows import block_means
 
 
 def excerpt(x: Recording, stretch: slice, width: int = 1) -> Recording:

@@ -6,10 +6,10 @@ import numpy as np
 
 from fnnfast.neighbors import Library
 from fnnfast.series.fields import telling_channels
+from fnnfast.series.means import moving_means
 from fnnfast.series.noise.analogues import MIN_ROWS, NEIGHBORS
 from fnnfast.series.recording import remembered
 from fnnfast.series.sampling import FEW, SOME, spread_rows
-from fnnfast.series.trends import moving_means
 from fnnfast.series.windows import Taps, Windows
 
 LEAST_SHARE = 0.08  # of the variance. A weaker baseline does not show in the attractor.

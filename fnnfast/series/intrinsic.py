@@ -9,11 +9,11 @@ import fnnfast
 from fnnfast._arrays import Floats, Indices
 from fnnfast.series.baseline import baseline_wanders
 from fnnfast.series.fields import reduced
+from fnnfast.series.means import without_baseline
 from fnnfast.series.noise import Classification, classify
 from fnnfast.series.recording import remembered
 from fnnfast.series.scale import LONGEST_MAP_CYCLE
 from fnnfast.series.slopes import slope_curve, white_noise
-from fnnfast.series.trends import without_baseline
 
 # The value comes from a short window, in which chaos has had little time to fold the states.
 # A long one has room for more dimensions, and so shows whether the short one was full.

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fnnfast._arrays import ROUNDING
+from fnnfast.series.means import block_means, moving_means
 from fnnfast.series.noise import clearest_channel
 from fnnfast.series.recording import Recording, remembered
 from fnnfast.series.sampling import MOST, stretches
 from fnnfast.series.spectra import autocorrelation, vertex, without_hum
-from fnnfast.series.trends import moving_means
-from fnnfast.series.windows import Taps, Windows, block_means
+from fnnfast.series.windows import Taps, Windows
 
 RHYTHMIC = 0.4  # the correlation from one cycle to the next
 MOST_SWINGS = 3.5  # in one cycle

@@ -1,4 +1,4 @@
-"""What is slower than a signal's dynamics: a trend, or a baseline that moves."""
+"""A trend that is slower than a signal's dynamics."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ import numpy as np
 from fnnfast._arrays import ROUNDING, Floats
 from fnnfast.series.recording import TRIAL_SPACING, Recording
 from fnnfast.series.sampling import FEW, spread_rows
-from fnnfast.series.windows import trailing_means
 
 PARTS = 16  # of a series, over which what a trend leaves must average out
 
@@ -50,20 +49,3 @@ def remove_trend(recording: Recording) -> tuple[Recording, float | None]:
         if shares
         else (recording, None)
     )
-
-
-def moving_means(recording: Recording, width: float) -> Floats:
-    """Return the mean of the samples around each, or of the nearest whole window in its trial."""
-    width = max(1, round(width))
-    first, stop = (
-        np.repeat(b, recording.lengths) for b in (recording.bounds[:-1], recording.bounds[1:])
-    )
-    ends = np.minimum(np.maximum(np.arange(len(first)) + width // 2, first + width - 1), stop - 1)
-    means = trailing_means(recording.samples, width).take(ends, axis=0)
-    means[stop - first < width] = np.nan
-    return means
-
-
-def without_baseline(recording: Recording, cycle: float) -> Recording:
-    """Subtract from each sample the mean of the cycle around it. This reads the future."""
-    return recording.with_samples(recording.samples - moving_means(recording, cycle))

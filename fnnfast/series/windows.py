@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from fnnfast._arrays import Floats, Indices
+from fnnfast.series.means import trailing_means
 from fnnfast.series.recording import TRIAL_SPACING, Recording, remembered
 from fnnfast.series.sampling import SOME, spread_rows
 
@@ -210,39 +211,6 @@ def fading_windows(
     taps = layout(fitting_size(recording, layout, max(1, span / lag), least=2))
     weights = np.exp(-fade * np.array(taps.backs) / span)
     return Windows(recording, taps), np.repeat(weights, recording.channels)
-
-
-def block_means(recording: Recording, width: int) -> Recording:
-    """Return the means of ``width`` samples at a time, up to each trial's last whole block."""
-    lengths = recording.lengths // width
-    bounds = np.concatenate([[0], lengths.cumsum()])
-    firsts = np.repeat(recording.bounds[:-1] - width * bounds[:-1], lengths)
-    ends = firsts + np.arange(width - 1, width * bounds[-1], width)
-    samples = trailing_means(recording.samples, width).take(ends, axis=0)
-    return recording.changed(samples=samples, bounds=bounds, dt=recording.dt * width)
-
-
-def trailing_means(samples: Floats, width: int) -> Floats:
-    """Return the mean of each position's last ``width`` samples; NaN where all are gaps."""
-    if width == 1:
-        return samples
-    gaps = np.isnan(samples)
-    if not gaps.any():
-        return _trailing_sums(samples, width) / width
-    with np.errstate(invalid="ignore"):
-        return _trailing_sums(np.where(gaps, 0, samples), width) / _trailing_sums(1.0 - gaps, width)
-
-
-def _trailing_sums(values: Floats, width: int) -> Floats:
-    # By doubling, since with a running total a window's rounding would depend on all before it.
-    sums, covered = values.copy(), 1
-    for bit in f"{width:b}"[1:]:
-        sums[covered:] = sums[covered:] + sums[:-covered]
-        covered *= 2
-        if bit == "1":
-            sums[covered:] += values[:-covered]
-            covered += 1
-    return sums
 
 
 @remembered

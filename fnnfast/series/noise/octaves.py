@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from fnnfast._arrays import Floats
+from fnnfast.series.means import block_means
 from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import FEWEST, MANY, spread_rows, stretches
-from fnnfast.series.windows import block_means
 
 
 class Octave(NamedTuple):
