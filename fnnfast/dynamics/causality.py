@@ -9,6 +9,7 @@ import fnnfast
 from fnnfast._arrays import Floats, Indices
 from fnnfast._checks import check_count
 from fnnfast.dynamics.dimensions import observed, predictive_states, standard
+from fnnfast.dynamics.local import NOTABLE
 from fnnfast.dynamics.scoring import Rows, as_rows, sample, select, simplex_correlation
 from fnnfast.dynamics.significance import link_test
 from fnnfast.embeddings.states import States
@@ -17,7 +18,6 @@ from fnnfast.series.noise.verdict import SIGNIFICANT
 from fnnfast.series.recording import TRIAL_SPACING, Recording
 from fnnfast.series.sampling import FEW, MOST
 
-CLOSE = 0.05  # skills that differ by less show no direction
 CURVE_POINTS = 8
 
 
@@ -70,7 +70,7 @@ class CrossMap:
             season = f" beyond a shared cycle of {self.period:.4g} samples" if self.period else ""
             return f"Cross mapping gives no evidence that {link}{season} ({score})."
         reverse = f"{self.reverse_skill:.2f}"
-        if abs(self.skill - self.reverse_skill) < CLOSE:
+        if abs(self.skill - self.reverse_skill) < NOTABLE:
             return (
                 f"Cross mapping links {self.cause} and {self.effect} ({score}), but the reverse "
                 f"scores about the same ({reverse}), so the direction is unclear."

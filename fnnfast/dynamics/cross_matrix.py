@@ -104,13 +104,13 @@ def cross_map_matrix(
     standard = recording.pick(varying).standardized()
     later = standard.later(np.arange(len(standard)), horizon)
     causes = torch.from_numpy(later).to(choose_device(device), torch.float32)
-    columns = standard.samples.T.astype(np.float32, order="C")
+    columns = np.ascontiguousarray(standard.samples.T)
     skill, shortage = np.full((count, count), np.nan), None
     used: list[tuple[int | None, ...]] = [(None, None, None)] * count
 
     found: dict[Any, Any] = {}  # Channels with the same settings and gaps have the same windows.
     for slot, column in enumerate(varying):
-        effect = standard.pick([slot])
+        effect = standard.with_samples(columns[slot])
         try:
             settings = predictive_settings(effect, wanted[column], delay, theiler)
             if (key := (settings, np.isnan(columns[slot]).tobytes())) not in found:
@@ -120,7 +120,7 @@ def cross_map_matrix(
             continue
         states, times, targets, enough = found[key]
         library = (
-            torch.from_numpy(states.rows(table=columns[slot])).to(causes.device),
+            torch.from_numpy(states.rows(table=np.float32(columns[slot]))).to(causes.device),
             times,
             targets,
         )

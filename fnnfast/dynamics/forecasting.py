@@ -16,8 +16,6 @@ from fnnfast.series.glitches import cleaned
 from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import FEWEST
 
-LEAST_SKILL = 0.05  # that is worth a mention
-
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
@@ -53,7 +51,7 @@ class Forecast:
     theiler: int = field(repr=False)
 
     def __str__(self) -> str:
-        if not (self.skill > LEAST_SKILL).any():
+        if not (self.skill > local.NOTABLE).any():
             return "No model forecasts this series: on held-out data, a constant does as well."
         ends = sorted({0, len(self.skill) - 1})
         parts = [

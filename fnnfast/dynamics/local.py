@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+NOTABLE = 0.05  # the least skill, or difference in skill, that is worth a mention
 FAINTEST = 30.0  # weights stop at exp(-30), clear of slow subnormal numbers
 
 

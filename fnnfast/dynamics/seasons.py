@@ -70,14 +70,12 @@ class Seasons:
         return np.hstack(made)
 
     def _without_seasons(self, trial: Floats) -> Floats:
-        """Take out a trend and the harmonics of each period, with a term to four samples at most."""
+        """Take out a trend and each period's harmonics, with a term to four samples at most."""
         rates = 2 * np.pi * np.outer(1 + np.arange(HARMONICS), np.reciprocal(self._periods)).ravel()
         waves = np.exp(1j * np.outer(np.arange(len(trial)), rates)).view(np.float64)
         # A ramp lets a season grow, or drift a little from its period.
-        ramp, (first, rest) = (
-            np.linspace(-1, 1, len(trial)),
-            np.hsplit(waves, [2 * len(self._periods)]),
-        )
+        ramp = np.linspace(-1, 1, len(trial))
+        first, rest = np.hsplit(waves, [2 * len(self._periods)])
         terms = np.hstack([trend_terms(ramp), first, first * ramp[:, None], rest])
         known = ~np.isnan(trial[:, 0])
         terms = terms[:, : max(1, known.sum() // 4)]

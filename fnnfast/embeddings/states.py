@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fnnfast._arrays import Floats, binary_unit
+from fnnfast._arrays import binary_unit
 from fnnfast._checks import check_count
 from fnnfast.neighbors import Library
 from fnnfast.series.axes import moments, principal_axes
@@ -14,7 +14,7 @@ from fnnfast.series.delay import choose_delay
 from fnnfast.series.dimension import DimensionEstimate, estimate_dimension
 from fnnfast.series.glitches import cleaned
 from fnnfast.series.recording import Recording
-from fnnfast.series.sampling import MANY
+from fnnfast.series.sampling import MANY, SOME
 from fnnfast.series.theiler import theiler_window
 from fnnfast.series.windows import Taps, Windows, fading_windows
 
@@ -52,14 +52,12 @@ class States(Windows):
 
     def rescaled(self, centred: bool = False) -> tuple["States", float]:
         """Return the states at a size of about 1, and the power of two that they lost."""
-        other = self.select(slice(None))
-        other.table = self.table - self._first_sample() if centred else self.table
-        unit = float(binary_unit(np.fmax.reduce(np.abs(other.table))))
-        other.table = other.table / unit
+        other, recording = self.select(slice(None)), self.recording
+        origin = recording.samples[recording.complete.argmax()] if centred else 0
+        unit = float(binary_unit(np.abs(recording.extremes - origin).max()))
+        other.table = (self.table.reshape(-1, recording.channels) - origin).ravel()
+        other.table /= unit
         return other, unit
-
-    def _first_sample(self) -> Floats:
-        return np.resize(self.recording.samples[self.recording.complete.argmax()], len(self.table))
 
 
 def states_of(
@@ -134,5 +132,7 @@ def principal_states(
     """Return the leading principal components of weighted windows of a size near 1, unwhitened."""
     mean, covariance = moments(rows * weights for rows in windows.require(1).spread(MANY).chunks())
     axes = principal_axes(covariance, least=0)[1][:count].T
-    rows = np.concatenate([(rows * weights - mean) @ axes for rows in windows.chunks()])
-    return States(windows.laid_out(rows), theiler)
+    samples = np.full((len(windows.recording), axes.shape[1]), np.nan)
+    for start, rows in zip(range(0, len(windows), SOME), windows.chunks(), strict=True):
+        samples[windows.ends[start : start + SOME]] = (rows * weights - mean) @ axes
+    return States(windows.recording.with_samples(samples), theiler)

@@ -8,8 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from fnnfast._palette import BLUE, GREY, ORANGE
 from fnnfast.plots.style import plain_axes
-
-MAX_DOTS = 5000
+from fnnfast.series.sampling import SOME
 
 
 def continuation(result: Any, ax: Axes | None, channel: int | str) -> Axes:
@@ -49,7 +48,7 @@ def skills(result: Any, ax: Axes | None) -> Axes:
 
 def prediction(result: Any, ax: Axes | None) -> Axes:
     values, observed = result.pairs
-    shown = slice(None, None, 1 + len(values) // MAX_DOTS)
+    shown = slice(None, None, 1 + len(values) // SOME)
     ax = plain_axes(ax, size=(4, 4))
     dots = ax.plot(observed[shown], values[shown], ".", markersize=3, alpha=0.5)
     if len(dots) == 1:

@@ -46,7 +46,7 @@ def _neighbor_distances(
     """Per dimension and query: the neighbour's squared distance, and the next copy's part."""
     # The first rows are the queries, and ties go to the lower row, so both become random.
     order, recording = np.random.default_rng(0).permutation(len(windows)), windows.recording
-    library = Library(windows.rows(order).astype(np.float32), windows.times[order], theiler)
+    library = Library(windows.rows(order, np.float32(windows.table)), windows.times[order], theiler)
     queries, prefixes = np.arange(min(len(order), MANY)), dimensions * recording.channels
     distances, nearest = (part[..., 0] for part in library.nearest(1, queries, prefixes=prefixes))
     ends, steps = windows.ends[order], windows.taps.lag * (dimensions[:, None] + 1 - dimensions[-1])

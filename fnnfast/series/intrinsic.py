@@ -19,7 +19,7 @@ from fnnfast.series.slopes import slope_curve, white_noise
 # A long one has room for more dimensions, and so shows whether the short one was full.
 SHORT, LONG = 0.9, 2.0  # in cycles
 LEVEL = 0.9  # Slopes at successive ranks are level if the smaller is this share of the larger.
-ROUNDING = 0.6  # A unit too many does less harm than one too few.
+ROUND_UP = 0.6  # A unit too many does less harm than one too few.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class IntrinsicDimension:
             return 1
         # In a plane, a flow can only repeat itself (Poincaré and Bendixson).
         is_irregular = self.cycle > LONGEST_MAP_CYCLE and self.classification.verdict != "periodic"
-        return max(int(self.dimension + ROUNDING) + 1, 3 * is_irregular)
+        return max(int(self.dimension + ROUND_UP) + 1, 3 * is_irregular)
 
     @property
     def words(self) -> str:

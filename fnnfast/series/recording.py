@@ -65,8 +65,8 @@ class Recording:
     dates: tuple[Any, ...] | None = None  # the first and the last of each trial
     path: Any = None  # of the file that it was read from
     notes: tuple[str, ...] = ()  # what reading that file warned of
-    given: Any = None  # what it was made from, for others' estimators
     timing: "Timing | None" = None  # that file's clock
+    given: Any = None  # what it was made from, for others' estimators
 
     def __init__(self, x: Any, dt: float | None = None, unit: str | None = None) -> None:
         given = Recording.of(x, "the series")
@@ -176,10 +176,13 @@ class Recording:
     def __getitem__(self, key: str | slice) -> "Recording":
         """Return the channel of that name, or a slice of the samples."""
         if isinstance(key, str) and key in self.labels:
-            return self.pick([self.labels.index(key)], is_flat=True, dates=self.dates)
-        if isinstance(key, slice) and key.step is None and range(len(self))[key]:
-            return self.at(np.arange(*key.indices(len(self))))
-        raise KeyError(f"{key!r} is no stretch of samples, and not among {list(self.labels)}")
+            part = self.pick([self.labels.index(key)], is_flat=True, dates=self.dates)
+        elif isinstance(key, slice) and key.step is None and range(len(self))[key]:
+            part = self.at(np.arange(*key.indices(len(self))))
+        else:
+            raise KeyError(f"{key!r} is no stretch of samples, and not among {list(self.labels)}")
+        part.samples.flags.writeable = False
+        return part
 
     def __repr__(self) -> str:
         gaps, trials = int((~self.complete).sum()), len(self.lengths)
@@ -243,9 +246,8 @@ class Recording:
     def moved(self, positions: Indices, steps: int | Indices) -> Indices:
         """Return the positions ``steps`` later, or earlier if negative; -1 outside the trial."""
         moved = positions + steps
-        return np.where(
-            self.times.take(moved, mode="clip") - self.times[positions] == steps, moved, -1
-        )
+        elapsed = self.times.take(moved, mode="clip") - self.times[positions]
+        return np.where(elapsed == steps, moved, -1)
 
     def later(self, positions: Indices, steps: int | Indices) -> Floats:
         """Return the samples ``steps`` after ``positions``; NaN outside the trial."""

@@ -51,5 +51,4 @@ def without_hum(recording: Recording) -> Recording:
     is_pure = line > 0.7 * near(tone, 0.1) and overtone < 0.02 * line  # A beat has harmonics.
     if tone < HUM_CYCLES or not is_pure or line > power[4 : tone // 3].sum():
         return recording
-    means = Windows(recording, Taps.even(1, width=round(size / tone), passes=2))
-    return means.laid_out(means.rows())
+    return Windows(recording, Taps.even(1, width=round(size / tone), passes=2)).laid_out()

@@ -109,7 +109,7 @@ class Windows:
         """The number, within its trial, of the sample that each window describes."""
         return self.times % TRIAL_SPACING
 
-    def rows(self, index: Any = None, table: Floats | None = None) -> Floats:
+    def rows(self, index: Any = None, table: Any = None) -> Floats:
         """Return all windows, or those indexed, as (rows, taps * channels); or another table's."""
         ends = self.ends if index is None else self.ends[index]
         table = self.table if table is None else table
@@ -119,8 +119,9 @@ class Windows:
         """Yield the rows a few thousand at a time."""
         return (self.rows(slice(start, start + SOME)) for start in range(0, len(self), SOME))
 
-    def laid_out(self, rows: Floats) -> Recording:
-        """Return a recording with one row at the end of each window, and gaps elsewhere."""
+    def laid_out(self, rows: Floats | None = None) -> Recording:
+        """Return a recording with each window, or another row for it, at its end; else gaps."""
+        rows = self.rows() if rows is None else rows
         samples = np.full((len(self.recording), rows.shape[1]), np.nan)
         samples[self.ends] = rows
         return self.recording.with_samples(samples)

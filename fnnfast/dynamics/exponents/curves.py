@@ -12,7 +12,7 @@ from fnnfast._checks import check_number
 from fnnfast.embeddings.states import MIN_STATES, States, states_of
 from fnnfast.series import Recording, classify
 from fnnfast.series.checks import check_dt
-from fnnfast.series.pooling import split_at_long_gaps
+from fnnfast.series.pooling import arrange
 from fnnfast.series.sampling import FEW, MANY, spread_rows
 from fnnfast.series.theiler import rows_needed, theiler_window
 
@@ -123,7 +123,9 @@ def divergence(
     span = None if fit is None else _steps_of(fit, dt)
     cycle = x.cycle
     states = states_of(x, embedding, dimension, delay, theiler_window(x, theiler, at_least=cycle))
-    last = _default_horizon(states, cycle) if horizon is None else _steps_of((0, horizon), dt)[1]
+    last = (
+        _default_horizon(arrange(x), cycle) if horizon is None else _steps_of((0, horizon), dt)[1]
+    )
     last = max(last, span[1] if span else 0)
     states.require(rows_needed(x, MIN_STATES, states.theiler), last)
 
@@ -147,7 +149,7 @@ def divergence(
 
 def sketch_divergence(states: States, cycle: float, dt: float) -> Divergence | None:
     """Return Rosenstein's curve from a sample of the pairs and the times, with no slope."""
-    steps = _even_steps(0, _default_horizon(states, cycle), 10 * CYCLES)
+    steps = _even_steps(0, _default_horizon(states.recording, cycle), 10 * CYCLES)
     return _curve(states.select(slice(round(FEW * cycle))), steps, dt, "rosenstein", None, FEW)
 
 
@@ -160,10 +162,8 @@ def _steps_of(fit: Any, dt: float) -> tuple[int, int]:
     return first, last
 
 
-def _default_horizon(states: States, cycle: float) -> int:
-    return max(
-        1, min(round(CYCLES * cycle), int(split_at_long_gaps(states.recording).lengths.max()) // 3)
-    )
+def _default_horizon(recording: Recording, cycle: float) -> int:
+    return max(1, min(round(CYCLES * cycle), int(recording.lengths.max()) // 3))
 
 
 def _even_steps(first: int, last: int, most: int) -> Indices:
@@ -186,11 +186,12 @@ def _curve(
     owner = np.nonzero(near)[0]
     ends = states.ends[np.stack([starts[owner], neighbors[near]])]
 
-    table = np.full((len(states.recording) + 1, rows.shape[1]), np.nan)  # Row -1 is no state.
-    table[states.ends] = rows
+    row_at = np.full(len(states.recording) + 1, -1)
+    row_at[states.ends] = np.arange(len(rows))
+    table = np.vstack([rows, np.full(states.columns, np.nan)])  # Row -1 is no state.
     values = np.empty(len(steps))
     for i, step in enumerate(steps):
-        distances = _distances(*table.take(states.recording.moved(ends, step), axis=0))
+        distances = _distances(*table.take(row_at[states.recording.moved(ends, step)], axis=0))
         known = ~np.isnan(distances)
         sums = np.bincount(owner[known], distances[known])
         values[i] = _mean_log(sums / np.bincount(owner[known]).clip(1), unit)

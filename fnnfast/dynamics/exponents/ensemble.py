@@ -23,8 +23,8 @@ MAX_GROWTH = 1.3  # in one cycle. Faster chaos sets the time scale itself, as 1 
 SHORTEST_CYCLE = 3.0  # A coarsely sampled flow passes for a map, but needs more memory than one.
 
 # The interval's half-width adds four errors in quadrature.
-BATCHES, PER_STANDARD_ERROR = 16, 2.0  # the finite length of the orbit
-PER_SPREAD = 2.0  # the choice of window and of neighbourhood
+# Two are twice a deviation: that between batches of the orbit, and that between the estimates.
+BATCHES, DEVIATIONS = 16, 2
 # What all the estimates get wrong alike, as a share of the exponent: at best, and from noise,
 # which shows in how far the maps miss.
 LEAST_BIAS, BIAS_PER_MISS = 0.07, 0.7
@@ -80,8 +80,8 @@ def _pilot(views: list[States], cycle: float) -> tuple[Orbit, float]:
 def _margin(growths: list[Growth], members: Floats) -> float:
     size = float(np.median(members))
     return math.hypot(
-        PER_STANDARD_ERROR * float(np.median([_standard_error(each.rates) for each in growths])),
-        PER_SPREAD * members.std(ddof=1),
+        DEVIATIONS * float(np.median([_standard_error(each.rates) for each in growths])),
+        DEVIATIONS * members.std(ddof=1),
         LEAST_BIAS * size,
         BIAS_PER_MISS * float(np.median([each.miss for each in growths])) * size,
     )

@@ -29,8 +29,8 @@ def best_repeat(level: Recording) -> Repeat:
     Its evidence is (atanh ρ - atanh ρ₀) √(pairs / Σ ρ(k)²), with the sum over the first cycles:
     Fisher's transform, beyond what ringing noise keeps, over Bartlett's standard error.
     """
-    means = Windows(level, Taps.even(1, width=BASELINE))
-    swings = (level.samples - means.laid_out(means.rows()).samples)[:, 0]
+    means = Windows(level, Taps.even(1, width=BASELINE)).laid_out()
+    swings = (level.samples - means.samples)[:, 0]
     known = ~np.isnan(swings)
     if known.sum() < 2 * FEWEST or swings[known].var() < MIN_SHARE:
         return Repeat()
