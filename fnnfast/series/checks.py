@@ -191,8 +191,8 @@ def _dates(item: Any, label: str) -> tuple[Any, Any] | None:
             f"the dates of {label} go back or are missing; put the oldest first with "
             "sort_index(), or pass to_numpy() to take the rows in their order"
         )
-    steps = np.diff(index.asi8) if index.freq is None and not index.inferred_freq else ()
-    if len(steps) and np.max(steps) > 1.5 * np.median(steps):
+    steps = np.diff(index.asi8)
+    if index.freq is None and len(steps) and steps.max() > 1.5 * np.median(steps):
         warnings.warn(
             f"the dates of {label} have holes, but its rows count as evenly spaced; "
             "asfreq() makes gaps of the holes",

@@ -175,7 +175,9 @@ def usable_ends(recording: Recording, taps: Taps) -> Indices:
     usable = recording.times % TRIAL_SPACING >= taps.span - 1
     if not is_whole and usable.any():
         for back, width in zip(taps.backs, taps.widths, strict=True):
-            usable[back:] &= _waits(recording)[: len(usable) - back] <= taps.passes * (width - 1)
+            reach = taps.passes * (width - 1)
+            filled = _waits(recording) <= reach if reach else recording.complete
+            usable[back:] &= filled[: len(usable) - back]
     return usable.nonzero()[0]
 
 

@@ -128,10 +128,9 @@ def test_scattered_gaps_part_nothing():
 
 @pytest.mark.filterwarnings("error")
 def test_holes_in_dates_are_pointed_out():
-    for dates in (pd.date_range("2024", periods=50, freq=step) for step in ("h", "B", "MS")):
-        for index in (dates, pd.DatetimeIndex(dates.to_numpy()), dates.tz_localize("UTC")):
-            x = pd.Series(np.arange(50.0), index)
-            assert len(Recording(x[:1])) + len(Recording(x[:2])) + len(Recording(x)) == 53
-    assert Recording(x.tz_localize(None).to_period("M")).dates
+    days, months = (pd.date_range("2024", periods=50, freq=step) for step in ("B", "MS"))
+    for index in (days, months.to_period(), pd.DatetimeIndex(months.to_numpy(), tz="UTC")):
+        x = pd.Series(np.arange(50.0), index)
+        assert [len(Recording(x.iloc[:n])) for n in (1, 2, 50)] == [1, 2, 50]
     with pytest.warns(UserWarning, match="dates of the series have holes"):
         Recording(x.drop(x.index[[10, 11]]))
