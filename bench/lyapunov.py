@@ -74,7 +74,7 @@ def _known(options: argparse.Namespace) -> list[Row]:
         orbits = [system(SAMPLES, seed=seed) for seed in range(options.seeds)]
         for noise in NOISES:
             results = [lyapunov(_noisy(orbit.observed, noise), orbit.dt) for orbit in orbits]
-            errors = [_error(result, truth) for result in results]
+            errors = [relative_error(result.exponent, truth) for result in results]
             rows.append(
                 {
                     "system": name,
@@ -106,7 +106,7 @@ def _flows(options: argparse.Namespace) -> list[Row]:
     rows: list[Row] = []
     for noise in NOISES:
         runs = [(f, lyapunov(f.observed(noise)[:SAMPLES])) for f in flows(options.half)]
-        errors = np.array([_error(result, flow.exponent) for flow, result in runs])
+        errors = np.array([relative_error(result.exponent, flow.exponent) for flow, result in runs])
         widths = [np.ptp(r.interval) / 2 / f.exponent for f, r in runs if r.interval]
         if options.each:
             print_table([{"flow": f.name, "truth": f.exponent, "result": r} for f, r in runs])
@@ -129,9 +129,9 @@ def _noisy(x: Floats, share: float) -> Floats:
     return x + share * x.std() * np.random.default_rng(0).standard_normal(len(x))
 
 
-def _error(result: Lyapunov, truth: float) -> float:
+def relative_error(estimate: float | None, truth: float) -> float:
     """No value counts as the worst of errors, and as an interval that misses."""
-    return math.inf if result.exponent is None else abs(result.exponent / truth - 1)
+    return math.inf if estimate is None else abs(estimate / truth - 1)
 
 
 def _covers(result: Lyapunov, truth: float) -> bool:

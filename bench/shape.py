@@ -1,6 +1,5 @@
 """How well an embedding keeps a signal's shape, and the linear embedding that is built to."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,4 +35,4 @@ class ShortETD(fnnfast.ETDEmbedding):
         cycle = max(estimate_scale(recording).cycle, 10)
         lag, width = max(1, round(STRETCH * cycle / POINTS)), max(1, round(1.5 * SMOOTHING * cycle))
         count = max(round(STRETCH * cycle / lag), self.n_latent)
-        return replace(Taps.even(count, lag, width), passes=2)
+        return Taps.even(count, lag, width, passes=2)

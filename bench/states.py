@@ -5,7 +5,6 @@ half, and forecasts and cross maps are scored on the second. The flows need dyst
 """
 
 import argparse
-import math
 import time
 import warnings
 from collections import defaultdict
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from bench.flows import HALVES, PER_PERIOD, Flow, flows
+from bench.lyapunov import relative_error
 from bench.timing import print_table
 from fnnfast import FNNEmbedding, dynamics
 
@@ -23,7 +23,7 @@ Measure = Callable[[Flow, Any, Any], float]  # of a flow, its series, and an emb
 
 
 def _error(estimate: float | None, flow: Flow) -> float:
-    return math.inf if estimate is None else abs(estimate / flow.exponent - 1)
+    return relative_error(estimate, flow.exponent)
 
 
 def _edm(method: Any) -> Measure:

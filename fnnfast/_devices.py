@@ -17,5 +17,5 @@ def choose_device(device: str | torch.device | None) -> torch.device:
 
 
 def full_precision(device: torch.device) -> AbstractContextManager[object]:
-    """Leave the caller's autocast block, in which weights would not learn, nor systems solve."""
+    """Leave the caller's autocast block, whose cached copies of the weights would never learn."""
     return torch.autocast(device.type, enabled=False)

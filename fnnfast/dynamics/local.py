@@ -1,4 +1,4 @@
-"""Estimates from neighbours, and their scores. All of it is torch, so it runs on any device."""
+"""Estimates from neighbours, and their scores. They take tensors on any device."""
 
 from typing import Any
 

@@ -49,7 +49,9 @@ class DelayEmbedding(Embedding):
             series.choose_delay(recording) if delay is None else check_count(delay, "delay")
         )
         if copies is None:
-            estimate = series.estimate_dimension(recording, self.delay_)
+            estimate = series.estimate_dimension(
+                recording, self.delay_, max_dimension=MOST_COPIES_TRIED
+            )
             copies = unfolding_copies(estimate)
             if estimate.dimension is None:
                 warnings.warn(

@@ -28,24 +28,26 @@ def remove_trend(recording: Recording) -> tuple[Recording, float | None]:
     """
     clock = recording.times % TRIAL_SPACING * (2 / recording.lengths.max()) - 1
     positions, samples = spread_rows(len(recording), 2 * FEW), recording.samples
+    sampled_clock = clock[positions]
     shares: list[float] = []
     for channel, values in enumerate(recording.samples[positions].T):
-        times, values = clock[positions][~np.isnan(values)], values[~np.isnan(values)]
+        known = ~np.isnan(values)
+        times, values = sampled_clock[known], values[known]
         if len(values) < 2 * PARTS:
             continue
         trend = least_squares(terms := trend_terms(times), values)
         rest = values - terms @ trend
-        if ROUNDING**2 < rest.var() < values.var() / 2:
-            # What is left must be fast. Of a random walk, or of a cycle or two, slow swings remain.
-            parts = ((times + 1) * (PARTS / 2)).astype(np.int64)
-            if (np.bincount(parts, rest) / np.bincount(parts).clip(1))[
-                parts
-            ].var() < rest.var() / 4:
-                samples = samples if shares else samples.copy()
-                samples[:, channel] -= np.polyval(trend, clock)
-                shares.append(float(1 - rest.var() / values.var()))
-    return (
-        (recording.with_samples(samples).standardized(), max(shares))
-        if shares
-        else (recording, None)
-    )
+        if ROUNDING**2 < rest.var() < values.var() / 2 and _is_fast(rest, times):
+            samples = samples if shares else samples.copy()
+            samples[:, channel] -= np.polyval(trend, clock)
+            shares.append(float(1 - rest.var() / values.var()))
+    if not shares:
+        return recording, None
+    return recording.with_samples(samples).standardized(), max(shares)
+
+
+def _is_fast(rest: Floats, clock: Floats) -> bool:
+    """A cubic leaves slow swings of a random walk, or of a cycle or two, and is no trend there."""
+    parts = ((clock + 1) * (PARTS / 2)).astype(np.int64)
+    means = np.bincount(parts, rest) / np.bincount(parts).clip(1)
+    return bool(means[parts].var() < rest.var() / 4)

@@ -134,11 +134,15 @@ class Windows:
         """Keep a fixed random choice of at most ``limit`` windows."""
         return self.select(spread_rows(len(self), limit)) if len(self) > limit else self
 
-    def find(self, steps: int) -> Indices:
-        """Return, for each window, the row of the one ``steps`` samples later, or -1."""
+    def rows_by_position(self) -> Indices:
+        """Return the row of the window that ends at each position, or -1, as for position -1."""
         rows = np.full(len(self.recording) + 1, -1)
         rows[self.ends] = np.arange(len(self))
-        return rows[self.recording.moved(self.ends, steps)]
+        return rows
+
+    def find(self, steps: int) -> Indices:
+        """Return, for each window, the row of the one ``steps`` samples later, or -1."""
+        return self.rows_by_position()[self.recording.moved(self.ends, steps)]
 
     def moved(self, steps: int) -> Self:
         """Return the windows ``steps`` samples later, of windows that are `followed` by them."""

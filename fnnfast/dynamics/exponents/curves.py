@@ -186,8 +186,7 @@ def _curve(
     owner = np.nonzero(near)[0]
     ends = states.ends[np.stack([starts[owner], neighbors[near]])]
 
-    row_at = np.full(len(states.recording) + 1, -1)
-    row_at[states.ends] = np.arange(len(rows))
+    row_at = states.rows_by_position()
     table = np.vstack([rows, np.full(states.columns, np.nan)])  # Row -1 is no state.
     values = np.empty(len(steps))
     for i, step in enumerate(steps):

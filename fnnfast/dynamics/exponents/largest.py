@@ -68,10 +68,8 @@ class Lyapunov:
         if self.exponent is None or self.interval is None:
             return f"There is no Lyapunov exponent, since {self.reason}."
         low, high = self.interval
-        unit, meaning = (
-            self.unit.replace("time unit", "unit of time"),
-            "there is no evidence of chaos",
-        )
+        unit = self.unit.replace("time unit", "unit of time")
+        meaning = "there is no evidence of chaos"
         if self.is_positive:
             units = {"sample": "samples", "time unit": "units"}.get(self.unit, self.unit)
             meaning = f"nearby states part twofold in {math.log(2) / self.exponent:.3g} {units}"
@@ -119,9 +117,10 @@ def lyapunov(
     True
     """
     x = Recording.of(x)
-    dt, unit = (
-        (x.dt, x.unit) if dt is None else (check_dt(dt), "sample" if dt == 1 else "time unit")
-    )
+    if dt is None:
+        dt, unit = x.dt, x.unit
+    else:
+        dt, unit = check_dt(dt), "sample" if dt == 1 else "time unit"
     recording, cycle = detrended(x)[0], max(x.cycle, SHORTEST_CYCLE)
     theiler = theiler_window(recording, at_least=cycle)
     given = None if embedding is None else given_states(x, embedding, theiler).rescaled()[0]

@@ -14,6 +14,7 @@ from fnnfast.series.fields import telling_channels
 from fnnfast.series.noise.analogues import Analogues
 from fnnfast.series.noise.octaves import Octave, octaves
 from fnnfast.series.noise.repeats import Repeat, best_repeat
+from fnnfast.series.pooling import detrended, pool
 from fnnfast.series.recording import Recording, remembered
 from fnnfast.series.shuffling import new_phases
 from fnnfast.series.trends import remove_trend
@@ -137,7 +138,8 @@ def clearest_channel(x: Any) -> Recording:
 
 @remembered
 def _tested(x: Any) -> tuple[Recording, float | None]:
-    return remove_trend(telling_channels(x))
+    telling = telling_channels(x)
+    return detrended(x) if telling is pool(x) else remove_trend(telling)
 
 
 def _judge(x: Recording, n_surrogates: int, seed: Any) -> Classification:
