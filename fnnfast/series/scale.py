@@ -85,6 +85,8 @@ def _swing_interval(signal: Recording, width: int) -> float:
 
     swings, step = _swings(signal, width / 2, 4 * width)
     known = np.flatnonzero(swings.complete)
+    # One point stands for a flat stretch, since a long flat top would hide its own slopes.
+    known = known[np.diff(swings.samples[known, 0], prepend=np.inf) != 0]
     peaks, shapes = find_peaks(swings.samples[known, 0], prominence=0, wlen=8 * width // step + 1)
     if len(heights := shapes["prominences"]):
         usual = np.quantile(heights, 0.5, weights=heights**2, method="inverted_cdf")

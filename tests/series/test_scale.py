@@ -53,6 +53,12 @@ def test_a_sine_has_its_period(period):
     assert estimate_scale(x).cycle == pytest.approx(period, rel=0.003)
 
 
+@pytest.mark.filterwarnings("error")
+def test_flat_pauses_between_bursts_are_no_swings():
+    x = np.tile(np.r_[np.tile(np.hanning(40), 5), np.zeros(400)], 8)
+    assert estimate_scale(x).cycle == pytest.approx(40, rel=0.05)
+
+
 def test_a_beat_of_two_unlike_swings_is_one_cycle():
     phase = 2 * np.pi * np.arange(6000) / 100
     assert estimate_scale(np.sin(2 * phase) + 0.7 * np.sin(phase)).cycle == pytest.approx(100, 0.03)
