@@ -45,16 +45,16 @@ class Contest:
         self._replay = Replay(recording, origins, reach)
         self._shared = [model for each in windows for model in self._models(each)]
         if states is not None:
-            self._shared.append(
-                self._replay.local(states.rescaled(centred=True)[0], [states.columns], 1)
-            )
+            rows = self._replay.rows(states.rescaled(centred=True)[0])
+            self._shared.append(self._replay.local(rows, [states.columns], 1, states.theiler))
 
     def run(self, column: int, steps: Indices) -> Iterator[tuple[slice, Outcome]]:
         """Forecast one channel, some steps at a time."""
         channel = self._own.recording.pick([column])
         own = partial(States, channel, self._own.theiler)
         unbroken = sum(back == i for i, back in enumerate(self._layouts[0].backs[::-1]))
-        models = [self._replay.autoregression(own(Taps.even(unbroken))), *self._shared]
+        latest = self._replay.rows(own(Taps.even(unbroken)))
+        models = [self._replay.autoregression(latest), *self._shared]
         if self._own.columns > 1:
             models += [model for taps in self._layouts for model in self._models(own(taps))]
         for start in range(0, len(steps), STEPS_AT_ONCE):
@@ -62,14 +62,14 @@ class Contest:
             yield part, self._replay.run(models, channel, steps[part])
 
     def _models(self, states: States) -> Iterator[list[Model]]:
-        yield self._replay.regression(states)
+        rows = self._replay.rows(states)
+        yield self._replay.regression(rows)
         if not self._has_states:
             widths = [dimension * states.recording.channels for dimension in DIMENSIONS]
             widths = [width for width in widths if width <= min(states.columns, MAX_TAPS // 2)]
             # Windows a fraction of a tap apart are alike, and would crowd out other neighbours.
-            yield self._replay.local(
-                states, widths, max(1, int(states.taps.lag * self._density / 4))
-            )
+            every = max(1, int(states.taps.lag * self._density / 4))
+            yield self._replay.local(rows, widths, every, states.theiler)
 
 
 def too_little(recording: Recording, reach: int) -> TooShort:

@@ -61,16 +61,20 @@ class Replay:
         self.queries = np.concatenate([fold.queries for fold in self.folds])
         self.starts = np.cumsum([0, *(len(fold.queries) for fold in self.folds)])
 
-    def autoregression(self, states: States) -> list[Model]:
-        return [Autoregression(*rows, self.reach) for rows in self._split(self._rows(states))]
+    def rows(self, states: States) -> Floats:
+        """Return the state at each origin, which is what the models below are fitted to."""
+        return states.rows(states.ends.searchsorted(self.origins))
 
-    def regression(self, states: States) -> list[Model]:
-        return [Regression(*rows) for rows in self._split(self._rows(states))]
+    def autoregression(self, rows: Floats) -> list[Model]:
+        return [Autoregression(*parts, self.reach) for parts in self._split(rows)]
 
-    def local(self, states: States, widths: list[int], every: int) -> list[Model]:
-        rows = self._split(self._rows(states)[:, : widths[-1]].astype(np.float32))
-        pairs = zip(rows, self._split(self.recording.times[self.origins]), strict=True)
-        return [Local(*pair, widths, every, states.theiler) for pair in pairs]
+    def regression(self, rows: Floats) -> list[Model]:
+        return [Regression(*parts) for parts in self._split(rows)]
+
+    def local(self, rows: Floats, widths: list[int], every: int, theiler: int) -> list[Model]:
+        parts = self._split(rows[:, : widths[-1]].astype(np.float32))
+        pairs = zip(parts, self._split(self.recording.times[self.origins]), strict=True)
+        return [Local(*pair, widths, every, theiler) for pair in pairs]
 
     def run(self, models: list[list[Model]], channel: Recording, steps: Indices) -> Outcome:
         """Forecast some steps from every query, with the models that had done best by then."""
@@ -102,9 +106,6 @@ class Replay:
             for part in (truth, chosen, linear)
         )
         return Outcome(chosen[-1], winners, *scored)
-
-    def _rows(self, states: States) -> Floats:
-        return states.rows(states.ends.searchsorted(self.origins))
 
     def _split(self, values: Any) -> list[tuple[Tensor, Tensor]]:
         """Given a value for each origin, return those that each fold knows, and its queries'."""

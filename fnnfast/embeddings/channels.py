@@ -5,7 +5,7 @@ from typing import Any
 from fnnfast._arrays import Floats
 from fnnfast.embeddings.base import Embedding
 from fnnfast.series.fields import amplitudes, check_channels, find_patterns
-from fnnfast.series.glitches import glitch_limits, without_glitches
+from fnnfast.series.glitches import cleaned, glitch_limits, without_glitches
 from fnnfast.series.recording import Recording
 
 
@@ -22,11 +22,9 @@ class RawChannels(Embedding):
 
     def learn_scaling(self, recording: Recording) -> Recording:
         self.limits_: Floats | None = glitch_limits(check_channels(recording))
-        recording = without_glitches(recording, self.limits_)
-        self.mean_, self.scale_ = recording.mean_and_scale
-        recording = super().standardize(recording)
+        self.mean_, self.scale_ = cleaned(recording).mean_and_scale
         self.patterns_ = find_patterns(recording)
-        return amplitudes(recording, self.patterns_)
+        return self.standardize(recording)
 
     def standardize(self, x: Any, name: str = "x") -> Recording:
         recording = self.matched(x, name)

@@ -1,17 +1,14 @@
 """The classical delay embedding."""
 
-import warnings
 from dataclasses import KW_ONLY, dataclass
 
-from fnnfast import series
 from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 from fnnfast.embeddings.base import Embedding
-from fnnfast.embeddings.states import unfolding_copies
+from fnnfast.embeddings.states import delay_taps
+from fnnfast.series.dimension import MAX_DIMENSION
 from fnnfast.series.recording import Recording
 from fnnfast.series.windows import Taps, check_window_size
-
-MOST_COPIES_TRIED = 10
 
 
 @dataclass(eq=False, repr=False)
@@ -41,24 +38,16 @@ class DelayEmbedding(Embedding):
     _: KW_ONLY
     delay: int | None = None
 
-    def choose_taps(self, recording: Recording) -> Taps:
+    def learn_scaling(self, recording: Recording) -> Recording:
         copies = None if self.n_latent is None else check_count(self.n_latent, "n_latent")
-        check_window_size(copies or MOST_COPIES_TRIED, recording.channels)
-        delay = self.delay
-        self.delay_ = (
-            series.choose_delay(recording) if delay is None else check_count(delay, "delay")
-        )
-        if copies is None:
-            estimate = series.estimate_dimension(
-                recording, self.delay_, max_dimension=MOST_COPIES_TRIED
-            )
-            copies = unfolding_copies(estimate)
-            if estimate.dimension is None:
-                warnings.warn(
-                    f"nothing unfolded, so using {copies} dimensions. {estimate}", stacklevel=4
-                )
-        self.dimension_ = copies
-        return Taps.even(copies, self.delay_)
+        check_window_size(copies or MAX_DIMENSION, recording.channels)
+        standard = super().learn_scaling(recording)
+        taps = delay_taps(recording, copies, self.delay, warn=True)
+        self.dimension_, self.delay_ = len(taps), taps.lag
+        return standard
+
+    def choose_taps(self, recording: Recording) -> Taps:
+        return Taps.even(self.dimension_, self.delay_)
 
     def to_latent(self, rows: Floats) -> Floats:
         return rows

@@ -118,10 +118,9 @@ class FNNEmbedding(RawChannels, NetworkEmbedding):
     learning_rate: float = 0.07
 
     def learn_scaling(self, recording: Recording) -> Recording:
-        standard = super().learn_scaling(recording)
         self.cycle_, self.rhythmic_ = series.estimate_scale(recording)
         self.baseline_removed_ = baseline_wanders(recording)
-        return standard
+        return super().learn_scaling(recording)
 
     def choose_taps(self, recording: Recording) -> Taps:
         count, lag, max_lag = (

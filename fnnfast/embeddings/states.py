@@ -1,6 +1,7 @@
 """The states that every analysis works on: delays, a fading window, or the user's embedding."""
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from fnnfast.neighbors import Library
 from fnnfast.series.axes import moments, principal_axes
 from fnnfast.series.checks import as_columns, is_trial_list
 from fnnfast.series.delay import choose_delay
-from fnnfast.series.dimension import DimensionEstimate, estimate_dimension
+from fnnfast.series.dimension import estimate_dimension
 from fnnfast.series.glitches import cleaned
 from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import MANY, SOME
@@ -72,20 +73,25 @@ def states_of(
     return States(cleaned(x), window, delay_taps(x, dimension, delay))
 
 
-def delay_taps(x: Recording, dimension: int | None, delay: int | None) -> Taps:
-    """Lay out delayed copies: by default at `choose_delay`'s delay, as many as unfold them."""
+def delay_taps(x: Recording, dimension: int | None, delay: int | None, warn: bool = False) -> Taps:
+    """Lay out delayed copies: by default at `choose_delay`'s delay, as many as unfold them.
+
+    That is Kennel's dimension or, where noise leaves a floor, the one at which the curve levels.
+    """
     delay = choose_delay(x) if delay is None else check_count(delay, "delay")
     if dimension is None:
-        dimension = unfolding_copies(estimate_dimension(x, delay, noise_test=delay == 1))
+        estimate = estimate_dimension(x, delay, noise_test=warn or delay == 1)
+        false = estimate.false_fractions
+        dimension = estimate.dimension or 1 + int(
+            np.argmax(false <= false.min() + estimate.threshold)
+        )
+        if delay == 1 and estimate.verdict == "noise":
+            dimension = 1  # Successive states would share samples, and so seem to follow a rule.
+        if warn and estimate.dimension is None:
+            warnings.warn(
+                f"nothing unfolded, so using {dimension} dimensions. {estimate}", stacklevel=5
+            )
     return Taps.even(check_count(dimension, "dimension"), delay)
-
-
-def unfolding_copies(estimate: DimensionEstimate) -> int:
-    """Return Kennel's dimension or, where noise leaves a floor, that at which the curve levels."""
-    if estimate.verdict == "noise" and estimate.delay == 1:
-        return 1  # Successive states would share samples, and so seem to follow a rule.
-    false = estimate.false_fractions
-    return estimate.dimension or 1 + int(np.argmax(false <= false.min() + estimate.threshold))
 
 
 def given_states(x: Recording, embedding: Any, theiler: int) -> States:

@@ -14,6 +14,8 @@ from fnnfast.series.recording import Recording
 from fnnfast.series.theiler import theiler_window
 from fnnfast.series.windows import MAX_WINDOW_VALUES, Taps, fitting_size
 
+MAX_DIMENSION = 10
+
 
 @dataclass(frozen=True, eq=False)
 class DimensionEstimate:
@@ -68,7 +70,7 @@ def estimate_dimension(
     x: Any,
     delay: int | None = None,
     *,
-    max_dimension: int = 10,
+    max_dimension: int = MAX_DIMENSION,
     threshold: float = 0.02,
     theiler: int | None = None,
     rtol: float = 10.0,

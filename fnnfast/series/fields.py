@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fnnfast._arrays import Floats
-from fnnfast.series.pooling import pool
+from fnnfast.series.pooling import pool, pooled_channels
 from fnnfast.series.recording import Recording, remembered
 from fnnfast.series.sampling import SOME, spread_rows
 from fnnfast.series.windows import MAX_WINDOW_VALUES
@@ -25,15 +25,17 @@ def check_channels(recording: Recording) -> Recording:
     return recording
 
 
-def find_patterns(recording: Recording) -> Floats | None:
+@remembered
+def find_patterns(x: Any) -> Floats | None:
     """Return the leading principal axes of many standardised channels, as rows; None for few.
 
     They are at right angles, and so long that their amplitudes have a mean variance of 1.
     """
-    if recording.channels <= MOST_PATTERNS:
+    if check_channels(x).channels <= MOST_PATTERNS:
         return None
     from sklearn.utils.extmath import randomized_svd
 
+    recording = pool(x)
     present = np.flatnonzero(_is_present(recording.samples))
     if len(present) < 2:
         raise ValueError(
@@ -43,7 +45,9 @@ def find_patterns(recording: Recording) -> Floats | None:
     _, sizes, axes = randomized_svd(rows, MOST_PATTERNS, n_iter=3, random_state=0)
     variances = sizes**2 / len(rows)
     kept = variances > LEAST_SHARE * variances[0]
-    return axes[kept] * np.sqrt(variances[kept].mean())
+    patterns = np.zeros((kept.sum(), x.channels))
+    patterns[:, pooled_channels(x)] = axes[kept] * np.sqrt(variances[kept].mean())
+    return patterns
 
 
 def amplitudes(recording: Recording, patterns: Floats | None) -> Recording:
@@ -67,8 +71,8 @@ def amplitudes(recording: Recording, patterns: Floats | None) -> Recording:
 @remembered
 def reduced(x: Any) -> Recording:
     """Return a pooled series or, if it has many channels, the amplitudes of its patterns."""
-    recording = pool(check_channels(x))
-    return amplitudes(recording, find_patterns(recording))
+    patterns = find_patterns(x)
+    return pool(x) if patterns is None else amplitudes(pool(x), patterns[:, pooled_channels(x)])
 
 
 @remembered

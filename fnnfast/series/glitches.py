@@ -24,6 +24,7 @@ def cleaned(x: Any) -> Recording:
     return x if (np.ptp(x.extremes, axis=0) <= (1 + WIDTHS) * inner).all() else without_glitches(x)
 
 
+@remembered
 def glitch_limits(recording: Recording) -> Floats:
     """Return the lowest and the highest value that is no glitch, as (2, channels)."""
     limits = np.tile([[-np.inf], [np.inf]], recording.channels)

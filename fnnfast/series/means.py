@@ -1,6 +1,9 @@
 """Moving means, which skip gaps."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from fnnfast._arrays import Floats
 from fnnfast.series.recording import Recording
@@ -40,11 +43,13 @@ def trailing_means(samples: Floats, width: int) -> Floats:
     gaps = np.isnan(samples)
     if not gaps.any():
         return _trailing_sums(samples, width) / width
+    sums = _trailing_sums(np.where(gaps, 0, samples), width)
     with np.errstate(invalid="ignore"):
-        return _trailing_sums(np.where(gaps, 0, samples), width) / _trailing_sums(1.0 - gaps, width)
+        sums /= _trailing_sums((~gaps).astype(np.min_scalar_type(width)), width)
+    return sums
 
 
-def _trailing_sums(values: Floats, width: int) -> Floats:
+def _trailing_sums(values: NDArray[Any], width: int) -> Floats:
     # By doubling, since with a running total a window's rounding would depend on all before it.
     sums, covered = values.copy(), 1
     for bit in f"{width:b}"[1:]:

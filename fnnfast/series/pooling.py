@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fnnfast._arrays import Indices
 from fnnfast.series.glitches import cleaned
 from fnnfast.series.recording import TRIAL_SPACING, Recording, remembered
 from fnnfast.series.sampling import FEWEST
@@ -26,12 +27,17 @@ def arrange(x: Any) -> Recording:
 @remembered
 def pool(x: Any) -> Recording:
     """Arrange and standardise a series, with its smoothest channel first."""
-    recording = arrange(x).standardized()
-    if recording.channels == 1:
-        return recording
-    steps = np.diff(recording.samples, axis=0) ** 2
+    standard = arrange(x).scaled(*arrange(x).mean_and_scale)
+    return standard if x.channels == 1 else standard.pick(pooled_channels(x))
+
+
+@remembered
+def pooled_channels(x: Any) -> Indices:
+    """Return the channels that vary, from the smoothest to the roughest."""
+    recording = arrange(x)
+    steps = np.diff(recording.samples / recording.mean_and_scale[1], axis=0) ** 2
     roughness = np.nansum(steps, axis=0) / np.sum(steps >= 0, axis=0).clip(1)
-    return recording.pick(roughness.argsort(kind="stable"))
+    return recording.varying[roughness[recording.varying].argsort(kind="stable")]
 
 
 @remembered
@@ -54,4 +60,5 @@ def split_at_long_gaps(recording: Recording) -> Recording:
     is_open = np.zeros(len(recording), bool)
     is_open[known[0] : known[-1]] = np.repeat(gaps < least, np.diff(known))
     is_open[known] = True
-    return recording.at(np.flatnonzero(is_open))
+    is_whole = is_open.all() and recording.lengths.all()
+    return recording if is_whole else recording.at(np.flatnonzero(is_open))

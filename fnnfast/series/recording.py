@@ -206,6 +206,8 @@ class Recording:
         """Return a recording with other fields, unchecked, which remembers nothing."""
         other = object.__new__(Recording)
         vars(other).update({name: getattr(self, name) for name in _FIELDS}, **fields)
+        if "times" in vars(self) and other.bounds is self.bounds:
+            vars(other)["times"] = self.times
         return other
 
     def with_samples(self, samples: NDArray[Any]) -> "Recording":
@@ -236,7 +238,7 @@ class Recording:
 
     def scaled(self, mean: Floats, scale: Floats) -> "Recording":
         samples = (self.samples - mean) / scale
-        return self.changed(samples=samples, times=self.times, complete=self.complete)
+        return self.changed(samples=samples, complete=self.complete)
 
     def standardized(self) -> "Recording":
         """Return the channels that vary, each with mean 0 and variance 1."""

@@ -221,8 +221,8 @@ def fading_windows(
 
 
 @remembered
-def _waits(recording: Recording) -> Indices:
+def _waits(recording: Recording) -> Any:
     """The samples since each position last had a value, in the channel that has waited longest."""
-    positions = np.arange(len(recording))
-    seen = np.where(np.isnan(recording.samples), -TRIAL_SPACING, positions[:, None])
-    return positions - np.maximum.accumulate(seen).min(axis=1)
+    positions = np.arange(len(recording), dtype=np.int32)
+    seen = np.where(np.isnan(recording.samples), np.int32(-(2**30)), positions[:, None])
+    return positions - np.maximum.accumulate(seen, out=seen).min(axis=1)
