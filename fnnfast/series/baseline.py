@@ -7,7 +7,7 @@ import numpy as np
 from fnnfast.neighbors import Library
 from fnnfast.series.fields import telling_channels
 from fnnfast.series.means import moving_means
-from fnnfast.series.noise.analogues import MIN_ROWS, NEIGHBORS
+from fnnfast.series.noise.analogues import LONG
 from fnnfast.series.recording import remembered
 from fnnfast.series.sampling import FEW, SOME, spread_rows
 from fnnfast.series.windows import Taps, Windows
@@ -32,12 +32,14 @@ def baseline_wanders(x: Any) -> bool:
 
     width = max(1, round(cycle / TAPS))
     windows = Windows(recording, Taps.even(TAPS, width, width)).spread(SOME)
-    if len(windows) < MIN_ROWS:
+    if len(windows) < LONG.min_rows:
         return False
     rows = windows.rows().reshape(len(windows), TAPS, -1)
     levels = rows.mean(axis=1)
     shapes = (rows - levels[:, None]).reshape(len(rows), -1).astype(np.float32)
     queries = spread_rows(len(rows), FEW)
-    neighbors = Library(shapes, windows.times, windows.taps.span).nearest(NEIGHBORS, queries)[1]
+    neighbors = Library(shapes, windows.times, windows.taps.span).nearest(LONG.neighbors, queries)[
+        1
+    ]
     error = np.mean((levels[neighbors].mean(axis=1) - levels[queries]) ** 2)
     return bool(error > (1 - LEAST_EXPLAINED) * levels.var(axis=0).mean())

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from fnnfast._arrays import Floats
-from fnnfast.series.pooling import pool, pooled_channels
+from fnnfast.series.pooling import detrended, pool, pooled_channels
 from fnnfast.series.recording import Recording, remembered
 from fnnfast.series.sampling import SOME, spread_rows
+from fnnfast.series.trends import remove_trend
 from fnnfast.series.windows import MAX_WINDOW_VALUES
 
 MOST_PATTERNS = 32  # A recording of no more channels than this is used as it is.
@@ -87,6 +88,13 @@ def telling_channels(x: Any) -> Recording:
     leading, some = reduced(x).samples[:, :4], recording.pick(range(4))
     labels = (*(f"pattern {i + 1}" for i in range(leading.shape[1])), *some.labels)
     return some.changed(samples=np.hstack([leading, some.samples]), labels=labels).standardized()
+
+
+@remembered
+def tested_channels(x: Any) -> tuple[Recording, float | None]:
+    """Return the telling channels without their trend, and the share that it held."""
+    telling = telling_channels(x)
+    return detrended(x) if telling is pool(x) else remove_trend(telling)
 
 
 def _is_present(rows: Floats) -> np.ndarray:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import fnnfast
 from fnnfast._arrays import ROUNDING
+from fnnfast.series.fields import tested_channels
 from fnnfast.series.means import block_means, moving_means
-from fnnfast.series.noise import clearest_channel
 from fnnfast.series.recording import Recording, remembered
 from fnnfast.series.sampling import MOST, stretches
 from fnnfast.series.spectra import autocorrelation, vertex, without_hum
@@ -38,7 +39,15 @@ def estimate_scale(x: Any) -> TimeScale:
     >>> estimate_scale(np.sin(2 * np.pi * t / 50) + t / 1000)
     TimeScale(cycle=50.0, is_rhythmic=True)
     """
-    signal = without_hum(clearest_channel(x))
+    is_single = tested_channels(x)[0].channels == 1
+    return channel_scale(x, 0 if is_single else fnnfast.series.classify(x)._clearest)
+
+
+@remembered
+def channel_scale(x: Any, channel: int) -> TimeScale:
+    """Find the cycle of one of the `tested_channels`."""
+    tested = tested_channels(x)[0]
+    signal = without_hum(tested if tested.channels == 1 else tested.pick([channel]))
     variances = _variance_by_width(signal)
     if max(variances.values(), default=0) <= 0:
         return TimeScale(2.0, False)

@@ -1,6 +1,7 @@
 """Divergence curves: the mean log distance between neighbours, as time goes on."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -153,6 +154,14 @@ def sketch_divergence(states: States, cycle: float, dt: float) -> Divergence | N
     return _curve(states.select(slice(round(FEW * cycle))), steps, dt, "rosenstein", None, FEW)
 
 
+def following(states: States, pairs: Indices, steps: Indices) -> Iterator[Floats]:
+    """Yield the distance within each pair of rows, (2, pairs), so many steps later; or NaN."""
+    ends, row_at = states.ends[pairs], states.rows_by_position()
+    for step in steps:
+        later = row_at[states.recording.moved(ends, step)]
+        yield np.where(later.min(axis=0) < 0, np.nan, _distances(*states.rows(later)))
+
+
 def _steps_of(fit: Any, dt: float) -> tuple[int, int]:
     if np.shape(fit) != (2,):
         raise ValueError(f"fit must be a first and a last time, not {fit!r}")
@@ -184,13 +193,10 @@ def _curve(
             np.median(squared[:, usual - 1]) if radius is None else (radius / unit) ** 2
         )
     owner = np.nonzero(near)[0]
-    ends = states.ends[np.stack([starts[owner], neighbors[near]])]
+    followed = following(states, np.stack([starts[owner], neighbors[near]]), steps)
 
-    row_at = states.rows_by_position()
-    table = np.vstack([rows, np.full(states.columns, np.nan)])  # Row -1 is no state.
     values = np.empty(len(steps))
-    for i, step in enumerate(steps):
-        distances = _distances(*table.take(row_at[states.recording.moved(ends, step)], axis=0))
+    for i, distances in enumerate(followed):
         known = ~np.isnan(distances)
         sums = np.bincount(owner[known], distances[known])
         values[i] = _mean_log(sums / np.bincount(owner[known]).clip(1), unit)

@@ -10,17 +10,19 @@ import numpy as np
 import fnnfast
 from fnnfast._arrays import Floats
 from fnnfast.dynamics.exponents.curves import Divergence, sketch_divergence
-from fnnfast.dynamics.exponents.ensemble import SHORTEST_CYCLE, estimate, longest_step
+from fnnfast.dynamics.exponents.determinism import doubt_of
+from fnnfast.dynamics.exponents.ensemble import SHORTEST_CYCLE, estimate, longest_step, map_cycle
 from fnnfast.embeddings.states import States, fading_states, given_states, principal_states
 from fnnfast.series import Classification, Recording, classify
 from fnnfast.series.checks import check_dt
 from fnnfast.series.pooling import detrended
-from fnnfast.series.sampling import FEW
+from fnnfast.series.sampling import FEW, stretches
 from fnnfast.series.theiler import theiler_window
 from fnnfast.series.windows import TooShort
 
 WINDOW_CYCLES = (1.75, 2.5, 3.5)
-MIN_CYCLES, MIN_STATES = 20, 200
+MIN_CYCLES, MIN_STATES = 10, 36
+COARSE = 0.25  # the mean square step of a standardised series that may be a map
 RESTING = 1e-4  # the longest move of a state at rest, as a share of the states' size
 MAX_RESTING = 0.2  # of the time
 
@@ -32,17 +34,20 @@ class Lyapunov:
     Attributes
     ----------
     exponent : float or None
-        In nats per unit of time. None for noise, and for a series too short or too gappy.
+        In nats per unit of time: always the median of `estimates`. None for a series too short
+        or too gappy, and for noise unless it was forced.
     interval : (float, float) or None
-        Holds the true exponent for over 80% of the benchmark's flows.
+        Holds the true exponent for about 90% of the benchmark's systems. It reaches zero
+        wherever there is a `doubt`.
     estimates : ndarray
-        One for each reconstruction and size of neighbourhood. `exponent` is their median, unless
-        the growth vanishes in wide neighbourhoods, or the series is periodic.
+        One for each reconstruction and size of neighbourhood.
     curve : Divergence or None
         Rosenstein's curve on the same states, as an independent check. It has no slope.
     classification : Classification
     reason : str
         Why there is no exponent; empty if there is one.
+    doubt : str
+        Why the growth is no evidence of chaos, however large; or empty.
     dt, unit, cycle, theiler
         The settings. The last two are in samples, and the cycle sets the windows and the steps.
     """
@@ -53,6 +58,7 @@ class Lyapunov:
     curve: Divergence | None = field(default=None, repr=False)
     reason: str = field(default="", repr=False)
     _: KW_ONLY
+    doubt: str = field(default="", repr=False)
     classification: Classification = field(repr=False)
     dt: float = field(repr=False)
     unit: str = field(repr=False)
@@ -69,7 +75,7 @@ class Lyapunov:
             return f"There is no Lyapunov exponent, since {self.reason}."
         low, high = self.interval
         unit = self.unit.replace("time unit", "unit of time")
-        meaning = "there is no evidence of chaos"
+        meaning = "there is no evidence of chaos" + f": {self.doubt}" * bool(self.doubt)
         if self.is_positive:
             units = {"sample": "samples", "time unit": "units"}.get(self.unit, self.unit)
             meaning = f"nearby states part twofold in {math.log(2) / self.exponent:.3g} {units}"
@@ -89,11 +95,13 @@ def lyapunov(
     *,
     embedding: Any = None,
     classification: Classification | None = None,
+    force: bool = False,
 ) -> Lyapunov:
     """Estimate the largest Lyapunov exponent: λ = lim (1/t) log ‖J(t) ⋯ J(1)‖.
 
     Each Jacobian J is fitted to a state's neighbours, over a fraction of a cycle. The result is
-    the median over three reconstructions and two sizes of neighbourhood.
+    the median over three reconstructions and two sizes of neighbourhood. Its interval lies above
+    zero only if real neighbours part as the exponent says, and not as random kicks would part them.
 
     Parameters
     ----------
@@ -104,6 +112,8 @@ def lyapunov(
         The reconstruction to use: a fitted estimator, or rows that end with the series.
     classification : Classification, optional
         ``classify(x)``, if it is at hand. A `Recording` remembers it.
+    force : bool
+        Estimate it whatever the verdict, as for a control. Only a nonlinear series can be chaos.
 
     References
     ----------
@@ -122,36 +132,62 @@ def lyapunov(
     else:
         dt, unit = check_dt(dt), "sample" if dt == 1 else "time unit"
     recording, cycle = detrended(x)[0], max(x.cycle, SHORTEST_CYCLE)
-    theiler = theiler_window(recording, at_least=cycle)
-    given = None if embedding is None else given_states(x, embedding, theiler).rescaled()[0]
+    given = None if embedding is None else given_states(x, embedding, 0).rescaled()[0]
     classification = classify(x) if classification is None else classification
     if not isinstance(classification, Classification):
         raise TypeError(f"classification must be the result of classify(x), not {classification!r}")
+    theiler = theiler_window(recording, at_least=cycle)
     result = partial(
         Lyapunov, classification=classification, dt=dt, unit=unit, cycle=cycle, theiler=theiler
     )
-    if not classification.has_dynamics:
+    if not (classification.has_dynamics or force):
         return result(reason=classification.clause)
-
-    @cache
-    def views_at(cycle: float) -> list[States]:
-        if given is not None:
-            return [_moving(principal_states(given, theiler), cycle)]
-        return [_moving(fading_states(recording, n * cycle, theiler), cycle) for n in WINDOW_CYCLES]
-
-    needed = max(MIN_STATES, math.ceil(MIN_CYCLES * cycle))
+    views_at = cache(partial(_views, recording, given))
     try:
-        views = views_at(cycle)
-        if (resting := 1 - len(views[0]) / views[0].recording.complete.sum()) > MAX_RESTING:
-            return result(reason=f"the series stands still for {resting:.0%} of the time")
-        for states in views:
-            states.require(needed, longest_step(cycle))
+        if classification.width == 1 and _is_coarse(recording):
+            cycle = map_cycle(views_at, cycle)
+        found = estimate(views_at, cycle)
+    except TooShort as error:
+        return result(reason=str(error))
+    views = views_at(found.cycle)
+    states = views[len(views) // 2]
+    doubt = "" if classification.verdict == "nonlinear" else classification.clause
+    if found.low > 0 and not doubt:
+        doubt = doubt_of(states, found)
+    # Noise can pull an estimate below zero, but a shift along a flow never decays.
+    low, high = min(found.low, 0.0) if doubt else found.low, max(found.high, 0.0)
+    return result(
+        found.exponent / dt,
+        (low / dt, high / dt),
+        found.members / dt,
+        sketch_divergence(states, found.cycle, dt),
+        doubt=doubt,
+        cycle=found.cycle,
+        theiler=states.theiler,
+    )
+
+
+def _is_coarse(recording: Recording) -> bool:
+    return bool(np.nanmean(np.diff(stretches(recording).samples[:, 0]) ** 2) > COARSE)
+
+
+def _views(recording: Recording, given: States | None, cycle: float) -> list[States]:
+    """Return the reconstructions for a time scale, if they have states enough."""
+    theiler, needed = theiler_window(recording, at_least=cycle), max(MIN_STATES, MIN_CYCLES * cycle)
+    try:
+        if given is None:
+            views = [fading_states(recording, n * cycle, theiler) for n in WINDOW_CYCLES]
+        else:
+            views = [principal_states(given, theiler)]
+        whole, views = len(views[0]), [_moving(states, cycle) for states in views]
+        if (resting := 1 - len(views[0]) / whole) <= MAX_RESTING:
+            for states in views:
+                states.require(math.ceil(needed), longest_step(cycle))
+            return views
     except TooShort:
-        in_a_row = needed + math.ceil((max(WINDOW_CYCLES) + 1) * cycle) + 2
-        return result(reason=str(TooShort.of(recording.changed(label="the series"), in_a_row)))
-    exponent, low, high, members = estimate(views_at, cycle, classification.verdict == "periodic")
-    curve = sketch_divergence(views[len(views) // 2], cycle, dt)
-    return result(exponent / dt, (low / dt, high / dt), members / dt, curve)
+        in_a_row = math.ceil(needed + (max(WINDOW_CYCLES) + 1) * cycle) + 2
+        raise TooShort.of(recording.changed(label="the series"), in_a_row) from None
+    raise TooShort(f"the series stands still for {resting:.0%} of the time")
 
 
 def _moving(states: States, cycle: float) -> States:

@@ -12,10 +12,11 @@ import numpy as np
 from fnnfast._arrays import ROUNDING, Floats, Indices
 from fnnfast.dynamics.regression import fit_locally
 from fnnfast.embeddings.states import States
-from fnnfast.series.sampling import MOST, spread_rows
+from fnnfast.series.sampling import FEW, MOST, spread_rows
 
 # Prior variances of a local map's quadratic terms and of its errors, beside 1 for the linear terms.
 QUADRATIC, MISFIT = 8e-4, 5e-6
+BENDING, CUBIC = 50, 4  # Times the radius squared, they add to the first, and give cubic terms.
 
 LIBRARY_PER_CYCLE = 48  # In a denser one, all neighbours would come from one pass of the orbit.
 STRETCH, MAX_STRETCHES = 500, 6  # The orbit is followed for this many steps, this many times.
@@ -24,7 +25,8 @@ DOUBLINGS = 9  # A perturbation has 2**9 steps to find the direction that grows 
 
 class Growth(NamedTuple):
     rates: Floats  # the log growth per sample, at each step of the orbit
-    miss: float  # the usual error of a map's forecast, over the radius of its neighbourhood
+    misses: Floats  # the error of each map's held-out forecast, over its radius
+    radii: Floats  # of each neighbourhood, over the usual distance between two states
 
 
 class Orbit:
@@ -36,47 +38,50 @@ class Orbit:
     def __init__(self, states: States, step: int, cycle: float, count: int, phase: float) -> None:
         rows, times, later = states.rows, states.times, states.find(step)
         followed = np.flatnonzero(later >= 0)
+        count = min(count, len(followed) - 2 * states.theiler - 1) if len(followed) < FEW else count
         beats = states.sample[followed] % step
         orbit = _stretches(followed[beats == np.bincount(beats).argmax()], phase)
-        size = min(MOST, int(LIBRARY_PER_CYCLE * len(followed) / cycle))
-        known = followed[spread_rows(len(followed), size)]
+        known = followed[thinned(len(followed), cycle)]
 
         library = states.select(known).library(np.float32)
         neighbors = known[library.nearest(count, rows(orbit), times[orbit])[1]]
         self.before = rows(neighbors) - rows(orbit)[:, None]
         self.after = rows(later[neighbors]) - rows(later[orbit])[:, None]
         self.previous = _previous(orbit, later[orbit], states)
-        self.step, self.rounding = step, ROUNDING * np.sqrt(rows(known).var(axis=0).sum())
+        self.step, self.size = step, np.sqrt(2 * rows(known).var(axis=0).sum())
 
-    def growth(self, count: int, fit: Callable[[Floats, Floats], Floats]) -> Growth:
+    def growth(self, count: int, fit: Callable[[Floats, Floats, Floats], Floats]) -> Growth:
         """Carry a perturbation through the maps that ``fit`` makes of ``count`` neighbours."""
         before, after = self.before[:, :count], self.after[:, :count]
-        radius = _norms(before) / np.sqrt(count)
-        alike = radius <= self.rounding
+        radius = _norms(before) / np.sqrt(before.shape[1])
+        alike = radius <= ROUNDING * self.size
         scale = np.where(alike, 1, radius)[:, None, None]
-        fitted = fit(before / scale, after / scale)
+        fitted = fit(before / scale, after / scale, scale / self.size)
         offsets, maps = fitted[:, 0], fitted[:, 1:]
         maps[alike] = np.eye(maps.shape[-1])  # Equal neighbours show neither growth nor decay.
-        miss = float(np.median(np.linalg.norm(offsets, axis=1)))
-        return Growth(
-            log_stretches(maps.astype(np.float32), self.previous).astype(np.float64) / self.step,
-            miss,
-        )
+        rates = log_stretches(maps.astype(np.float32), self.previous).astype(np.float64) / self.step
+        return Growth(rates, np.linalg.norm(offsets, axis=1), radius / self.size)
 
 
-def curved_maps(before: Floats, after: Floats) -> Floats:
+def thinned(count: int, cycle: float) -> Indices:
+    """Choose which of so many states make the library."""
+    return spread_rows(count, min(MOST, int(LIBRARY_PER_CYCLE * count / cycle)))
+
+
+def curved_maps(before: Floats, after: Floats, radii: Floats) -> Floats:
     """Fit ``after ≈ c + before @ J + quadratic terms`` to each set of neighbours; return c above J.
 
     Both are (states, neighbours, columns), measured from a state and from its image. The quadratic
     terms take up the attractor's curvature, which a linear fit reads as growth. They enter as
     errors that neighbours share.
     """
-    count = before.shape[1]
-    covariance = QUADRATIC * (before @ before.mT.copy()) ** 2 + MISFIT * count * np.eye(count)
+    count, products = before.shape[1], before @ before.mT.copy()
+    bends = products**2 * (QUADRATIC * (1 + BENDING * radii**2))
+    covariance = bends * (1 + CUBIC * radii**2 * products) + MISFIT * count * np.eye(count)
     return fit_locally(before, partial(np.linalg.solve, covariance), 1, after)
 
 
-def flat_maps(before: Floats, after: Floats) -> Floats:
+def flat_maps(before: Floats, after: Floats, radii: Floats) -> Floats:
     """As `curved_maps`, with larger errors in place of the curvature. It cannot follow noise."""
     return fit_locally(before, np.copy, 10 * MISFIT * before.shape[1], after)
 

@@ -1,5 +1,7 @@
 """What the nearest stretches of the past can forecast that a linear model cannot."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from fnnfast._arrays import Floats, Indices
@@ -9,16 +11,26 @@ from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import SOME, spread_rows
 from fnnfast.series.windows import Taps, Windows
 
-TAPS = 8
-HORIZONS = (1, 4, 12)
-FADING = 0.8 ** np.arange(TAPS)[::-1]  # Older taps count for less, as a map needs.
-COMPONENTS = 5
-NEIGHBORS = 10
-MIN_ROWS, MAX_QUERIES = 75, 768
+COMPONENTS, MAX_QUERIES = 5, 768
+USUAL = 0.95  # the share of the windows that count. A few odd ones can carry no verdict.
 # Errors under this share of the variance are rounding and interpolation, not dynamics.
 NEGLIGIBLE = 0.01
 CLOSEST, FAR = 3, 400  # Divergence is judged on so many neighbours, so many points ahead.
 SPREADING = 1.5  # the growth in squared error that counts as divergence
+
+
+class Design(NamedTuple):
+    """A way to compare stretches. Each older tap weighs ``fade`` times the last."""
+
+    taps: int
+    fade: float
+    horizons: tuple[int, ...]
+    neighbors: int
+    min_rows: int
+
+
+LONG = Design(8, 0.8, (1, 4, 12), 10, 75)
+SHORT = Design(3, 0.6, (1,), 4, 25)  # A few samples fill only a space of few dimensions.
 
 
 class Analogues:
@@ -30,48 +42,66 @@ class Analogues:
         Whether there are enough windows to measure anything.
     """
 
-    def __init__(self, level: Recording) -> None:
-        windows, horizons = Windows(level, Taps.even(TAPS)), []
-        for horizon in HORIZONS:
+    def __init__(self, level: Recording, design: Design) -> None:
+        windows, horizons = Windows(level, Taps.even(design.taps)), []
+        for horizon in design.horizons:
             # Short trials and dense gaps cost the longer horizons, not the test.
             kept = windows.followed(horizon, level)
-            if len(kept) >= max(MIN_ROWS, len(windows) / 3):
+            if len(kept) >= max(design.min_rows, len(windows) / 3):
                 windows = kept
                 horizons.append(horizon)
-        self.usable, self._windows = bool(horizons), windows.spread(SOME)
-        self._future = self._windows.ends[:, None] + np.array(horizons, np.int64)
-        self._queries = spread_rows(len(self._windows), MAX_QUERIES, seed=1)
+        self.usable, self._windows, self._design = bool(horizons), windows.spread(SOME), design
+        self._places = self._windows.ends + np.c_[[*range(1 - design.taps, 1), *horizons]]
+        self._queries, self._times = (
+            spread_rows(len(self._windows), MAX_QUERIES, 1),
+            self._windows.times,
+        )
 
-    def gain(self, values: Floats) -> float:
+    def gains(self, values: Floats, backward: bool = False) -> Floats:
         """Return the share of a linear forecast's squared error that neighbours explain.
 
         It is the squared correlation, with its sign, between a window's error and the mean error
-        of its neighbours, averaged over the horizons. For linear noise it is about 0.
+        of its neighbours, at each horizon. For linear noise it is about 0. With ``backward``, the
+        neighbours come from the series read from its end.
         """
-        past, future = (
-            _centred(self._windows.rows(table=values)),
-            _centred(values.take(self._future)),
-        )
-        gram = past.T @ past + 1e-9 * len(past) * np.eye(TAPS)
-        errors = future - past @ np.linalg.solve(gram, past.T @ future)
-        variances = errors.var(axis=0)
-        limits = 4 * np.sqrt(variances)
-        errors = errors.clip(-limits, limits)
-        own = _centred(errors[self._queries])
-        others = _centred(errors.take(self._neighbors(past), axis=0).sum(axis=0))
-        sizes = np.sqrt((own**2).sum(axis=0) * (others**2).sum(axis=0))
-        correlations = (own * others).sum(axis=0) / (sizes + 1e-300)
-        return float(
-            np.mean(correlations * abs(correlations) * variances / (variances + NEGLIGIBLE))
-        )
+        rows, taps = _centred(values.take(self._places)), self._design.taps
+        ridge = 1e-9 * rows.shape[1] * np.eye(len(rows))
+        gram = rows @ rows.T + ridge
+        inverse = np.linalg.inv(gram)
+        oddness = np.einsum("ij,ij->j", inverse @ rows, rows)
+        limit = np.partition(oddness, rank := int(USUAL * len(oddness)))[rank]
+        odd, queries = rows[:, oddness > limit], self._queries[oddness[self._queries] <= limit]
+        total = odd.sum(axis=1)
+        gram -= odd @ odd.T + np.outer(total, total) / (rank + 1)
+        slopes = np.linalg.solve(gram[:taps, :taps], gram[:taps, taps:]).T
+        residuals = np.hstack([-slopes, np.eye(len(slopes))])
+        variances = np.einsum("ij,jk,ik->i", residuals, gram, residuals) / (rank + 1)
+        asked = rows[:, queries]
+        if backward:
+            rows = _centred(
+                values.take(self._places[0] + self._places[-1] - self._places), np.nanmean
+            )
+            oddness = np.einsum("ij,ij->j", inverse @ rows, rows)
+        known = np.flatnonzero(oddness <= limit)
+        if not len(known):
+            return np.zeros(len(slopes))
+        neighbors = self._neighbors(gram, rows, known, asked, queries)
+        own = _centred(residuals @ asked)
+        others = _centred((residuals @ rows).take(neighbors, axis=1).sum(axis=1))
+        sizes = np.sqrt((own**2).sum(axis=1) * (others**2).sum(axis=1))
+        correlations = (own * others).sum(axis=1) / (sizes + 1e-300)
+        return correlations * abs(correlations) * variances / (variances + NEGLIGIBLE)
 
     def diverge(self) -> bool:
         """Tell whether neighbours forecast many cycles ahead worse than they do one."""
-        level, ends = self._windows.recording, self._windows.ends
-        neighbors = ends[self._neighbors(_centred(self._windows.rows()))]
-        own, others = ends[self._queries, None], neighbors[:CLOSEST, :, None]
-        last = min(FAR, int(level.lengths.max()) // 3)
-        soon, late = 1 + np.arange(2 * TAPS), np.linspace(last / 2, last, 2 * TAPS).astype(np.int64)
+        level, ends, queries = self._windows.recording, self._windows.ends, self._queries
+        rows = _centred(level.samples.take(self._places))
+        found = self._neighbors(
+            rows @ rows.T, rows, np.arange(len(ends)), rows[:, queries], queries
+        )
+        own, others = ends[queries, None], ends[found[:CLOSEST, :, None]]
+        last, count = min(FAR, int(level.lengths.max()) // 3), 2 * self._design.taps
+        soon, late = 1 + np.arange(count), np.linspace(last / 2, last, count).astype(np.int64)
         near, far = (
             np.square(level.later(own, steps) - level.later(others, steps)) / 2
             for steps in (soon, late)
@@ -80,19 +110,24 @@ class Analogues:
         if not both.any():
             return True
         near, far = near[both].mean(), far[both].mean()
-        return far > min(SPREADING * near + NEGLIGIBLE / 4, 0.75 * np.nanvar(level.samples))
+        return far > min(SPREADING * near + NEGLIGIBLE**2, 0.75 * np.nanvar(level.samples))
 
-    def _neighbors(self, past: Floats) -> Indices:
-        """Return the rows nearest to each query, as (neighbours, queries)."""
-        faded = past * FADING
-        variances, axes = principal_axes(faded.T @ faded + 1e-12 * np.eye(TAPS), least=0)
+    def _neighbors(
+        self, gram: Floats, rows: Floats, known: Indices, asked: Floats, queries: Indices
+    ) -> Indices:
+        """Return the ``known`` rows nearest to each query, as (neighbours, queries)."""
+        taps, fade, horizons, count, _ = self._design
+        fading = fade ** np.arange(taps)[::-1]
+        faded = gram[:taps, :taps] * np.outer(fading, fading) + 1e-12 * np.eye(taps)
+        variances, axes = principal_axes(faded, least=0)
         # A wandering baseline fills the first component, which must not outweigh the second.
         axes[0] *= np.sqrt(abs(variances[1]) / variances[0])
-        points = (faded @ axes[:COMPONENTS].T).astype(np.float32)
+        axes = (axes[:COMPONENTS] * fading).T
+        points, wanted = (np.float32(part[:taps].T @ axes) for part in (rows, asked))
         # A neighbour shares no sample with what it forecasts.
-        library = Library(points, self._windows.times, TAPS + max(HORIZONS))
-        return library.nearest(NEIGHBORS, self._queries)[1].T
+        library = Library(points.take(known, axis=0), self._times[known], taps + max(horizons))
+        return known[library.nearest(count, wanted, self._times[queries])[1].T]
 
 
-def _centred(columns: Floats) -> Floats:
-    return columns - columns.mean(axis=0)
+def _centred(rows: Floats, mean: Any = np.mean) -> Floats:
+    return rows - mean(rows, axis=1, keepdims=True)

@@ -10,22 +10,21 @@ from scipy.special import stdtr
 import fnnfast
 from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
-from fnnfast.series.fields import telling_channels
-from fnnfast.series.noise.analogues import Analogues
+from fnnfast.series.fields import tested_channels
+from fnnfast.series.noise.analogues import LONG, SHORT, Analogues
 from fnnfast.series.noise.octaves import Octave, octaves
 from fnnfast.series.noise.repeats import Repeat, best_repeat
-from fnnfast.series.pooling import detrended, pool
 from fnnfast.series.recording import Recording, remembered
+from fnnfast.series.scale import channel_scale
 from fnnfast.series.shuffling import new_phases
-from fnnfast.series.trends import remove_trend
 
 Verdict = Literal["nonlinear", "periodic", "noise", "undecided"]
 
 SIGNIFICANT = 0.05
-MIN_GAIN = 0.05  # Skewed or clipped noise is not quite linear, which a long series would show.
+MIN_GAIN = 0.04  # Rounded or skewed noise is not quite linear, which a long series would show.
+REVERSIBLE = 0.6  # the share of the gain that is left when neighbours are read backwards
 REPEAT_EVIDENCE = 3.7  # in standard errors
-MIN_SAMPLES = 100
-MIN_TURNS = 30
+MIN_SAMPLES, MIN_TURNS = 300, 30  # In fewer, chance would hide the least gain.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +58,7 @@ class Classification:
     trend: float | None = field(repr=False)
     channel: str | int | None
     _clearest: int = field(repr=False)
+    _is_reversible: bool = field(repr=False)
 
     @property
     def has_dynamics(self) -> bool:
@@ -86,6 +86,7 @@ class Classification:
 
 class _Forecast(NamedTuple):
     gain: float
+    lasting: float  # the gain at the longest horizon
     octave: Octave
     analogues: Analogues
 
@@ -130,34 +131,32 @@ def usual_verdict(x: Any) -> Classification:
     return _judge(x, 20, 0)
 
 
-def clearest_channel(x: Any) -> Recording:
-    """Return the channel that decides the verdict, pooled and free of trend."""
-    tested = _tested(x)[0]
-    return tested if tested.channels == 1 else tested.pick([classify(x)._clearest])
-
-
-@remembered
-def _tested(x: Any) -> tuple[Recording, float | None]:
-    telling = telling_channels(x)
-    return detrended(x) if telling is pool(x) else remove_trend(telling)
-
-
 def _judge(x: Recording, n_surrogates: int, seed: Any) -> Classification:
-    recording, trend = _tested(x)
+    recording, trend = tested_channels(x)
     scales = list(octaves(recording))
     repeats = [(best_repeat(octave.values), octave.width, octave.channel) for octave in scales]
     repeat, repeat_width, repeating = max(repeats, default=(Repeat(), 1, 0))
     samples = int((~np.isnan(recording.samples)).sum(axis=0).max())
-    best, tried = _best_forecast(scales) if samples >= MIN_SAMPLES else (None, 0)
-
-    gain, gains, p_value, nonlinear = math.nan, np.empty(0), math.nan, False
+    is_short = samples < 2 * MIN_SAMPLES
+    best, tried = _best_forecast(scales, is_short)
+    gain, gains, p_value, is_reversible = math.nan, np.empty(0), math.nan, False
+    doubt = ""
     if best is not None:
         gain, gains = best.gain, _surrogate_gains(best, n_surrogates, seed)
-        p_value = _p_value(gain, gains, tried)
-        nonlinear = gain >= MIN_GAIN and p_value <= SIGNIFICANT
-    found = f"{max(gain, 0):.{int(gain < MIN_GAIN)}%} of the error of a linear forecast"
+        backward = best.analogues.gains(best.octave.scores.samples, backward=True).mean()
+        is_reversible = bool(backward > REVERSIBLE * gain)
+        if gain < MIN_GAIN:
+            doubt = f"where {MIN_GAIN:.0%} is needed"
+        elif is_reversible and min(gain / 2, best.lasting) < MIN_GAIN:
+            # Clipped, rectified or shifted noise has no arrow of time, and is soon forgotten.
+            doubt = "but do as well when read backwards, as in distorted noise"
+        p_value = 1.0 if doubt else _p_value(gain, gains, tried)
+    nonlinear = p_value <= SIGNIFICANT
     compared = f"against up to {gains.max(initial=0):.0%} in its surrogates (p = {p_value:.2g})"
-
+    found = (
+        f"nearest neighbours explain {max(gain, 0):.{int(gain < MIN_GAIN)}%} of the error of a "
+        f"linear forecast, {doubt or compared}"
+    )
     verdict: Verdict
     clearest, width = (best.octave.channel, best.octave.width) if best else (0, None)
     if repeat.evidence >= REPEAT_EVIDENCE and not (nonlinear and best and best.analogues.diverge()):
@@ -167,46 +166,53 @@ def _judge(x: Recording, n_surrogates: int, seed: Any) -> Classification:
             f"correlation of {repeat.correlation:.2f}"
         )
     elif nonlinear:
-        verdict, reason = "nonlinear", f"nearest neighbours explain {found}, {compared}"
+        verdict, reason = "nonlinear", found
     elif samples < MIN_SAMPLES:
-        verdict, reason = "undecided", f"it has {samples} samples, and needs {MIN_SAMPLES}"
+        verdict = "undecided"
+        reason = f"it has {samples} samples, and needs {MIN_SAMPLES} to rule dynamics out"
     elif best is None:
-        verdict, reason = "undecided", "too few of its samples come in unbroken runs of ten"
+        verdict, reason = "undecided", "too few of its samples come in unbroken runs"
     elif (turns := _turns(recording)) < MIN_TURNS:
         verdict, reason = "undecided", f"it turns {turns} times, and needs {MIN_TURNS} turns"
     else:
-        verdict = "noise"
-        short = f"where {MIN_GAIN:.0%} is needed" if gain < MIN_GAIN else compared
-        reason = f"it does not repeat, and nearest neighbours explain {found}, {short}"
+        verdict, reason = "noise", found
+    is_plain = verdict == "periodic" or (nonlinear and not is_short)
+    if not is_plain and (scale := channel_scale(x, clearest)).is_rhythmic:
+        reason += f"; it has a loose rhythm of about {scale.cycle:.0f} samples"
     is_named = x.channels > 1 and verdict in ("nonlinear", "periodic")
     channel = recording.labels[clearest] if is_named else None
-    return Classification(verdict, p_value, gain, gains, width, reason, trend, channel, clearest)
+    return Classification(
+        verdict, p_value, gain, gains, width, reason, trend, channel, clearest, is_reversible
+    )
 
 
-def _best_forecast(scales: list[Octave]) -> tuple[_Forecast | None, int]:
+def _best_forecast(scales: list[Octave], is_short: bool) -> tuple[_Forecast | None, int]:
     """Return the scale with the largest gain, and how many were tried.
 
     A gain must hold in both forms of a series. Noise seen through a curve is linear in its
     normal scores, and noise driven by skewed shocks is linear in its values.
     """
-    layouts = [(octave, Analogues(octave.values)) for octave in scales]
-    trials = [
-        _Forecast(a.gain(octave.scores.samples), octave, a) for octave, a in layouts if a.usable
-    ]
-    best = None
-    for gain, octave, analogues in sorted(trials, key=lambda trial: -trial.gain):
+    designs = [(octave, LONG) for octave in scales]
+    designs += [(octave, SHORT) for octave in scales if is_short and octave.width == 1]
+    trials = []
+    for octave, design in designs:
+        if (analogues := Analogues(octave.values, design)).usable:
+            gains = analogues.gains(octave.scores.samples)
+            trials.append(_Forecast(float(gains.mean()), gains[-1], octave, analogues))
+    best, lasting = None, max((trial.lasting for trial in trials), default=0)
+    for gain, _, octave, analogues in sorted(trials, key=lambda trial: -trial.gain):
         if best is not None and gain <= best.gain:
             break
-        gain = min(gain, analogues.gain(octave.values.samples))
+        gain = min(gain, float(analogues.gains(octave.values.samples).mean()))
         if best is None or gain > best.gain:
-            best = _Forecast(gain, octave, analogues)
+            best = _Forecast(gain, lasting, octave, analogues)
     return best, len(trials)
 
 
 def _surrogate_gains(forecast: _Forecast, count: int, seed: Any) -> Floats:
     # End to end, since the gain is blind to a jump at a join, and trials can be many.
     copies = new_phases(forecast.octave.scores.samples, count, np.random.default_rng(seed))
-    return np.array([forecast.analogues.gain(copy) for copy in copies])
+    return np.array([forecast.analogues.gains(copy).mean() for copy in copies])
 
 
 def _p_value(gain: float, gains: Floats, tried: int) -> float:
