@@ -14,6 +14,7 @@ using namespace fnn;
 void bind_library(py::module_& module);
 void bind_recurrence(py::module_& module);
 void bind_simplex(py::module_& module);
+void bind_solve(py::module_& module);
 
 namespace {
 
@@ -69,6 +70,7 @@ PYBIND11_MODULE(_fnnfast, module) {
   bind_library(module);
   bind_recurrence(module);
   bind_simplex(module);
+  bind_solve(module);
 
 #ifdef _OPENMP
   module.attr("has_openmp") = true;

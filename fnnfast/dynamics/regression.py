@@ -29,8 +29,15 @@ def fit_locally(
     gram = weighted.mT @ design
     gram[..., slopes, slopes] += ridge
     if after is not None:
-        return np.linalg.solve(gram, weighted.mT @ after)
-    return (weighted @ np.linalg.solve(gram, np.eye(gram.shape[-1], 1, dtype=gram.dtype)))[..., 0]
+        return solve_positive(gram, weighted.mT @ after)
+    first = np.broadcast_to(np.eye(gram.shape[-1], 1), (*gram.shape[:-1], 1))
+    return (weighted @ solve_positive(gram, first).astype(gram.dtype))[..., 0]
+
+
+def solve_positive(matrices: Floats, sides: Floats) -> Floats:
+    """As ``np.linalg.solve``, for a stack of small positive definite matrices."""
+    stack = sides.reshape(-1, *sides.shape[-2:])
+    return _fnnfast.solve_positive(matrices, stack, torch.get_num_threads()).reshape(sides.shape)
 
 
 class SMap:

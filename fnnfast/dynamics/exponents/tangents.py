@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fnnfast._arrays import ROUNDING, Floats, Indices
-from fnnfast.dynamics.regression import fit_locally
+from fnnfast.dynamics.regression import fit_locally, solve_positive
 from fnnfast.embeddings.states import States
 from fnnfast.series.sampling import FEW, MOST, spread_rows
 
@@ -76,9 +76,12 @@ def curved_maps(before: Floats, after: Floats, radii: Floats) -> Floats:
     errors that neighbours share.
     """
     count, products = before.shape[1], before @ before.mT.copy()
-    bends = products**2 * (QUADRATIC * (1 + BENDING * radii**2))
-    covariance = bends * (1 + CUBIC * radii**2 * products) + MISFIT * count * np.eye(count)
-    return fit_locally(before, partial(np.linalg.solve, covariance), 1, after)
+    quadratic = QUADRATIC * (1 + BENDING * radii**2)
+    covariance = products * (quadratic * CUBIC * radii**2)
+    covariance += quadratic
+    covariance *= np.square(products, out=products)
+    covariance[:, range(count), range(count)] += MISFIT * count
+    return fit_locally(before, partial(solve_positive, covariance), 1, after)
 
 
 def flat_maps(before: Floats, after: Floats, radii: Floats) -> Floats:
