@@ -5,8 +5,8 @@ import importlib
 
 COMMANDS = (
     *("loss", "train", "search", "fit", "sweep", "estimate", "scores", "edm", "recurrence"),
-    *("bottleneck", "dimension", "recordings", "noise", "lyapunov", "forecast", "causes", "paper"),
-    *("states", "growth", "all"),
+    *("bottleneck", "dimension", "recordings", "noise", "lyapunov", "chaos", "forecast", "causes"),
+    *("paper", "states", "growth", "all"),
 )
 
 

@@ -83,7 +83,7 @@ def _known(options: argparse.Namespace) -> list[Row]:
                     "median estimate": float(np.median([r.exponent or 0 for r in results])),
                     "median error": f"{np.median(errors):.1%}",
                     "worst": f"{max(errors):.1%}",
-                    "covered": f"{sum(_covers(r, truth) for r in results)} of {len(results)}",
+                    "covered": f"{sum(covers(r, truth) for r in results)} of {len(results)}",
                 }
             )
     return rows
@@ -116,7 +116,7 @@ def _flows(options: argparse.Namespace) -> list[Row]:
                 "noise": f"{noise:.0%}",
                 "median error": f"{np.median(errors):.1%}",
                 "off by over half": int((errors > 0.5).sum()),
-                "covered": f"{np.mean([_covers(r, f.exponent) for f, r in runs]):.0%}",
+                "covered": f"{np.mean([covers(r, f.exponent) for f, r in runs]):.0%}",
                 "median half-width": f"{np.median(widths):.0%}",
                 "above zero": sum(result.is_positive for _, result in runs),
                 "no value": len(runs) - len(widths),
@@ -134,7 +134,7 @@ def relative_error(estimate: float | None, truth: float) -> float:
     return math.inf if estimate is None else abs(estimate / truth - 1)
 
 
-def _covers(result: Lyapunov, truth: float) -> bool:
+def covers(result: Lyapunov, truth: float) -> bool:
     return result.interval is not None and result.interval[0] <= truth <= result.interval[1]
 
 

@@ -118,12 +118,12 @@ def _harmonic(phase: Floats, random: Random) -> Floats:
 def _families(noise: Source, pulse: Callable, wave: Callable) -> dict[str, Source]:
     return {
         "noise with spikes": lambda n, r: spiked(
-            noise(n, r), r, r.integers(1, 9), r.uniform(4, 12)
+            noise(n, r), r, int(r.integers(1, 9)), r.uniform(4, 12)
         ),
         "clipped noise": lambda n, r: noise(n, r).clip(-(top := r.uniform(1, 2)), top),
         "rectified noise": lambda n, r: np.maximum(x := noise(n, r), -x * r.integers(2)),
         "noise with level shifts": lambda n, r: shifted(
-            noise(n, r), r, r.integers(1, 5), r.uniform(2, 5)
+            noise(n, r), r, int(r.integers(1, 5)), r.uniform(2, 5)
         ),
         "random pulses": partial(_pulse_train, pulse),
         "cycles of uneven pace": partial(_uneven, wave),

@@ -85,7 +85,7 @@ def delay_taps(x: Recording, dimension: int | None, delay: int | None, warn: boo
         dimension = estimate.dimension or 1 + int(
             np.argmax(false <= false.min() + estimate.threshold)
         )
-        if delay == 1 and estimate.verdict == "noise":
+        if delay == 1 and estimate.verdict in ("noise", "undecided"):
             dimension = 1  # Successive states would share samples, and so seem to follow a rule.
         if warn and estimate.dimension is None:
             warnings.warn(

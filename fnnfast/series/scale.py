@@ -61,6 +61,12 @@ def channel_scale(x: Any, channel: int) -> TimeScale:
     return TimeScale(interval, False)
 
 
+def is_coarse(standard: Recording) -> bool:
+    """Tell whether the first channel moves so far from sample to sample that it may be a map."""
+    steps = np.diff(stretches(standard).samples[:, 0])
+    return bool(np.nansum(steps**2) > np.isfinite(steps).sum() / 4)
+
+
 def _variance_by_width(signal: Recording) -> dict[int, float]:
     """Hadamard's variance, which no straight drift adds to, beyond what white noise explains."""
     variances: dict[int, Any] = {}

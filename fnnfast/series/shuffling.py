@@ -8,6 +8,7 @@ from scipy import fft
 
 from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
+from fnnfast.series.bridges import bridged
 from fnnfast.series.recording import Recording
 
 METHODS = ("iaaft", "phase", "shuffle")
@@ -53,11 +54,20 @@ def surrogates(x: Any, n: int = 19, method: str = "iaaft", *, seed: Any = 0) -> 
     n = check_count(n, "n", maximum=MAX_VALUES // recording.samples.size)
     if method not in METHODS:
         raise ValueError(f"method must be one of {METHODS}, not {method!r}")
-    draw, random = _iaaft if method == "iaaft" else _shuffled, np.random.default_rng(seed)
-    copies = np.empty((n, *recording.samples.shape))
+    random, copies = np.random.default_rng(seed), np.empty((n, *recording.samples.shape))
     for begin, trial in zip(recording.bounds, recording.trials, strict=False):
-        for copy in copies[:, begin : begin + len(trial)] if len(trial) else ():
-            copy[:] = new_phases(trial, 1, random) if method == "phase" else draw(trial, random)
+        if len(trial):
+            whole = trial if method == "shuffle" else bridged(trial, random)
+            for copy in copies[:, begin : begin + len(trial)]:
+                if method == "iaaft":
+                    copy[:] = _iaaft(trial, whole, random)
+                else:
+                    copy[:] = (
+                        new_phases(whole, 1, random)
+                        if method == "phase"
+                        else _shuffled(trial, random)
+                    )
+    copies[:, np.isnan(recording.samples)] = np.nan
     copies = copies[..., 0] if recording.is_flat else copies
     return [recording.per_trial(copy) for copy in copies] if recording.is_list else copies
 
@@ -97,7 +107,7 @@ def _shuffled(trial: Floats, random: np.random.Generator) -> Floats:
 
 def new_phases(trial: Any, count: int, random: np.random.Generator) -> Any:
     """Return ``count`` series with a trial's spectrum, gaps and precision, at random phases."""
-    spectrum = _spectrum(trial)
+    spectrum = fft.rfft(bridged(trial, random), axis=0)
     angles = 2 * np.pi * random.random((count, len(spectrum), 1), trial.dtype)
     angles[:, 0] = 0
     if len(trial) % 2 == 0:  # The fastest wave has only a sign.
@@ -107,40 +117,28 @@ def new_phases(trial: Any, count: int, random: np.random.Generator) -> Any:
     return copies
 
 
-def _iaaft(trial: Floats, random: np.random.Generator) -> Floats:
+def _iaaft(trial: Floats, whole: Floats, random: np.random.Generator) -> Floats:
     known = [np.flatnonzero(~np.isnan(channel)) for channel in trial.T]
     ordered = [np.sort(channel[at]) for channel, at in zip(trial.T, known, strict=True)]
     # In common units, so that every channel has the same say in the phases.
     ranges = np.array([values[-1] - values[0] if len(values) else 0 for values in ordered])
     ranges[ranges == 0] = 1
-    wanted = _spectrum(trial / ranges)
-    copy, error = _shuffled(trial, random), np.inf
+    wanted = fft.rfft(whole / ranges, axis=0)
+    copy, error = _shuffled(whole, random), np.inf
     for _ in range(MAX_ROUNDS):
-        spectrum = _spectrum(copy / ranges)
+        spectrum = fft.rfft(copy / ranges, axis=0)
         # The nearest spectrum in which all channels are turned by the same angles.
         turns = _unit((spectrum * wanted.conj()).sum(axis=1))
         nearest = wanted * turns[:, None]
         previous, error = error, float(np.linalg.norm((spectrum - nearest)[1:]))
         if error >= (1 - SETTLED) * previous:
             break
-        shaped = fft.irfft(nearest, len(trial), axis=0)
+        copy = fft.irfft(nearest, len(trial), axis=0) * ranges
         for channel, (at, values) in enumerate(zip(known, ordered, strict=True)):
-            copy[at[shaped[at, channel].argsort()], channel] = values
+            copy[at[copy[at, channel].argsort()], channel] = values
     return copy
 
 
 def _unit(numbers: NDArray[np.complex128]) -> NDArray[np.complex128]:
     sizes = np.abs(numbers)
     return np.divide(numbers, sizes, out=np.ones_like(numbers), where=sizes > 0)
-
-
-def _spectrum(trial: Floats) -> np.ndarray:
-    """Transform each channel, with straight lines across its gaps."""
-    if np.isnan(trial).any():
-        trial = trial.copy()
-        for channel in trial.T:
-            known = np.flatnonzero(~np.isnan(channel))
-            channel[:] = (
-                np.interp(np.arange(len(trial)), known, channel[known]) if len(known) else 0
-            )
-    return fft.rfft(trial, axis=0)

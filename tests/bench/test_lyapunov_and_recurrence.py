@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bench import lyapunov
+from bench import chaos, lyapunov
 from bench.__main__ import main
 
 
@@ -38,3 +38,14 @@ def test_the_twin_orbit_gives_lorenzs_exponent():
     dt = np.polyfit(10 * (y - x), np.gradient(x), 1)[0]  # from dx/dt = 10 (y - x)
     assert lorenz.exponent / dt == pytest.approx(0.9056, rel=0.06)
     assert len(set(flows.NAMES)) == 84
+
+
+def test_chaos_is_counted_among_maps_and_impostors(monkeypatch, capsys):
+    henon = chaos.MAPS["tuning"]["Hénon"]
+    monkeypatch.setitem(chaos.MAPS, "tuning", {"Hénon": henon})
+    monkeypatch.setitem(chaos.IMPOSTORS, "tuning", {"Hénon": henon.observed})
+    monkeypatch.setattr(chaos, "LONG", [500])
+    assert chaos.exponent(henon) == pytest.approx(0.419, abs=0.01)
+    main(["chaos", "--runs=1"])
+    (impostor,), maps, short = map(cells, capsys.readouterr().out.strip().split("\n\n"))
+    assert (impostor["chaos"], maps[0]["chaos"], short[0]["chaos"]) == ("1", "100%", "0%")

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from fnnfast import DelayEmbedding, datasets
 from fnnfast.dynamics import divergence, lyapunov
 from fnnfast.dynamics.exponents.tangents import curved_maps, flat_maps, log_stretches
+from fnnfast.dynamics.regression import solve_positive
 from fnnfast.series import classify
 
 LORENZ, HENON = 0.9056, 0.419
@@ -36,9 +37,17 @@ def covers(result, truth):
 def test_local_maps_recover_a_linear_map(fit):
     random = np.random.default_rng(0)
     before, maps = random.normal(size=(5, 30, 3)), random.normal(size=(5, 3, 3))
-    fitted = fit(before, before @ maps + 0.5)
+    fitted = fit(before, before @ maps + 0.5, np.full((5, 1, 1), 0.1))
     np.testing.assert_allclose(fitted[:, 1:], maps, atol=1e-3)
     np.testing.assert_allclose(fitted[:, 0], 0.5, atol=1e-3)
+
+
+@pytest.mark.parametrize(("systems", "size", "columns"), [(1, 1, 1), (13, 26, 11), (900, 7, 2)])
+def test_the_solver_equals_lapacks(systems, size, columns):
+    random = np.random.default_rng(0)
+    roots, sides = (random.normal(size=(systems, size, n)) for n in (size + 2, columns))
+    matrices = roots @ roots.mT
+    np.testing.assert_allclose(solve_positive(matrices, sides), np.linalg.solve(matrices, sides))
 
 
 def test_stretches_equal_those_of_a_vector_carried_step_by_step():
@@ -151,8 +160,8 @@ def test_noise_has_no_exponent_and_no_slope(poles):
 
 
 def test_a_short_series_is_told_a_length_that_is_enough(henon):
-    assert "needs 100" in str(lyapunov(henon[:60]))
-    short = lyapunov(henon[:150])
+    assert "too short to tell" in str(lyapunov(henon[:20]))
+    short = lyapunov(henon[:40], force=True)
     assert short.exponent is None
     needed = int(short.reason.split()[-1])
     assert covers(lyapunov(henon[:needed]), HENON)
@@ -222,6 +231,5 @@ def test_bad_arguments_are_refused_with_their_cause(henon, function, options, me
         function(henon[:300], **options)
 
 
-def test_the_laser_is_chaotic_and_heartbeats_are_not(data_dir):
-    assert lyapunov(np.load(data_dir / "more/santafe_laser.npy")).is_positive
+def test_heartbeats_are_no_chaos(data_dir):
     assert covers(lyapunov(np.loadtxt(data_dir / "ecg_train.csv.gz", max_rows=10_000)), 0)

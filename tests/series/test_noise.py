@@ -31,7 +31,8 @@ def test_noise_does_not_pass(kind, random):
 def test_noise_is_named_with_the_reason(random):
     result = classify(random.normal(size=2000).cumsum())
     assert result.verdict == "noise"
-    assert str(result).startswith("The series cannot be told from noise: it does not repeat")
+    assert str(result).startswith("The series cannot be told from noise: nearest neighbours")
+    assert result.p_value > 0.05
 
 
 def test_the_p_value_of_noise_is_seldom_small(random):
@@ -111,11 +112,16 @@ def test_the_clearest_channel_decides(lorenz, random):
 
 
 def test_too_little_is_undecided(lorenz):
-    short = classify(lorenz[:78])
-    assert str(short) == "The series is too short to tell: it has 78 samples, and needs 100."
+    short = classify(lorenz[:25])
+    assert "too short to tell: it has 25 samples, and needs 300" in str(short)
     assert np.isnan(short.p_value)
     for x in (lorenz[:3], np.arange(500), list(lorenz.reshape(-1, 3)), np.sin(np.arange(500) / 90)):
         assert classify(x).verdict == "undecided"
+
+
+def test_a_few_noisy_swings_are_never_called_noise(random):
+    fine = with_noise(datasets.lorenz(4000, dt=0.005).observed, 0.05, random)
+    assert {classify(x).verdict for x in np.split(fine, 10)} == {"undecided", "nonlinear"}
 
 
 @settings(max_examples=5, derandomize=True, deadline=None)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import signal
 
 from fnnfast import datasets
 from fnnfast.series import classify, match_ends, surrogates
@@ -62,6 +63,25 @@ def test_gaps_and_values_stay_in_their_trials(lengths, missing, method):
         np.testing.assert_array_equal(np.isnan(copy), np.isnan(trial))
         if method != "phase":
             np.testing.assert_array_equal(np.sort(copy, axis=0), np.sort(trial, axis=0))
+
+
+@pytest.mark.parametrize("method", ["phase", "iaaft"])
+@pytest.mark.parametrize(
+    "noise", [([1], [1, -0.9]), signal.butter(4, 0.1)], ids=["rough", "smooth"]
+)
+def test_gaps_make_surrogates_no_smoother_and_no_rougher(method, noise):
+    def roughness(x):
+        return np.nanmean(np.diff(x) ** 2, axis=-1) / np.nanvar(x, axis=-1)
+
+    alarms, ratios = 0, []
+    for random in map(np.random.default_rng, range(20)):
+        x = match_ends(signal.lfilter(*noise, random.normal(size=1200))[200:])
+        x[random.random(len(x)) < 0.05] = np.nan
+        others = roughness(surrogates(x, 19, method, seed=random))
+        alarms += roughness(x) > others.max()
+        ratios.append(others.mean() / roughness(x))
+    assert alarms <= 3
+    assert np.mean(ratios) == pytest.approx(1, abs=0.025)
 
 
 def test_the_seed_decides(lorenz):

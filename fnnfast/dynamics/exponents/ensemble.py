@@ -5,6 +5,7 @@ The constants were set on the tuning halves of `python -m bench lyapunov` and `b
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +21,14 @@ WIDE = 64  # Maps that are fitted to noise stretch too, but not in neighbourhood
 # Short steps follow strong stretching best, but each one adds noise, and they cover less orbit.
 STEPS_PER_CYCLE, SHORT_STEPS_PER_CYCLE = 6, 12
 CLEAN_MISS, STRONG_GROWTH = 0.06, 0.55
+CLEAN_MISFIT = 1e-7  # The maps of a clean series may bend more to fit it.
 MAX_GROWTH = 1.3  # in one cycle. Faster chaos sets the time scale itself, as 1 / exponent.
 SHORTEST_CYCLE = 3.0  # A coarsely sampled flow passes for a map, but needs more memory than one.
 
 BATCHES, DEVIATIONS = 16, 2
 # What all the estimates get wrong alike, as a share of the exponent: at best; from noise, which
 # shows in how far the maps miss; and from neighbourhoods so large that they blur the folds.
-LEAST_BIAS, BIAS_PER_MISS, BIAS_PER_RADIUS = 0.07, 0.7, 2.0
+LEAST_BIAS, BIAS_PER_MISS, BIAS_PER_RADIUS = 0.07, 0.6, 2.2
 
 
 class Estimate(NamedTuple):
@@ -57,17 +59,17 @@ def estimate(views_at: Views, cycle: float) -> Estimate:
         wide = pilot.growth(WIDE, flat_maps).rates.mean()
         if wide * cycle > MAX_GROWTH:
             pilot = _pilot(views_at, cycle := max(SHORTEST_CYCLE, 1 / wide))
-    views, step = views_at(cycle), pilot.step
-    tried = [pilot.growth(count, curved_maps) for count in NEIGHBORS]
-    if np.median(tried[0].misses) < CLEAN_MISS and tried[0].rates.mean() * cycle > STRONG_GROWTH:
-        step = max(1, round(cycle / SHORT_STEPS_PER_CYCLE))
+    views, step, fit = views_at(cycle), pilot.step, curved_maps
+    tried = pilot.growth(min(NEIGHBORS), fit)
+    if np.median(tried.misses) < CLEAN_MISS:
+        fit = partial(curved_maps, misfit=CLEAN_MISFIT)
+        if tried.rates.mean() * cycle > STRONG_GROWTH:
+            step = max(1, round(cycle / SHORT_STEPS_PER_CYCLE))
     growths = []
     for i, states in enumerate(views):
-        if (i, step) == (len(views) // 2, pilot.step):
-            growths += tried
-        else:
-            orbit = Orbit(states, step, cycle, max(NEIGHBORS), i / len(views))
-            growths += [orbit.growth(count, curved_maps) for count in NEIGHBORS]
+        is_pilot = (i, step) == (len(views) // 2, pilot.step)
+        orbit = pilot if is_pilot else Orbit(states, step, cycle, max(NEIGHBORS), i / len(views))
+        growths += [orbit.growth(count, fit) for count in NEIGHBORS]
     members = np.array([each.rates.mean() for each in growths])
     surprise = np.median([each.misses @ each.radii / each.radii.sum() for each in growths]) / step
     return Estimate(*_interval(growths, members), members, float(cycle), float(surprise))
@@ -87,7 +89,7 @@ def _interval(growths: list[Growth], members: Floats) -> tuple[float, float, flo
     below, above = (
         DEVIATIONS * np.sqrt(np.mean(half**2)) for half in np.split(np.sort(members - exponent), 2)
     )
-    low = exponent - math.hypot(*shared, below, DEVIATIONS * (trusted - exponent))
+    low = exponent - math.hypot(*shared, below, 1.2 * (trusted - exponent))
     high = exponent + math.hypot(*shared, above, BIAS_PER_RADIUS * radius * exponent)
     return exponent, low, high
 

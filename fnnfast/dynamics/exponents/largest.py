@@ -16,13 +16,13 @@ from fnnfast.embeddings.states import States, fading_states, given_states, princ
 from fnnfast.series import Classification, Recording, classify
 from fnnfast.series.checks import check_dt
 from fnnfast.series.pooling import detrended
-from fnnfast.series.sampling import FEW, stretches
+from fnnfast.series.sampling import FEW
+from fnnfast.series.scale import is_coarse
 from fnnfast.series.theiler import theiler_window
 from fnnfast.series.windows import TooShort
 
 WINDOW_CYCLES = (1.75, 2.5, 3.5)
 MIN_CYCLES, MIN_STATES = 10, 36
-COARSE = 0.25  # the mean square step of a standardised series that may be a map
 RESTING = 1e-4  # the longest move of a state at rest, as a share of the states' size
 MAX_RESTING = 0.2  # of the time
 
@@ -144,7 +144,7 @@ def lyapunov(
         return result(reason=classification.clause)
     views_at = cache(partial(_views, recording, given))
     try:
-        if classification.width == 1 and _is_coarse(recording):
+        if classification.width == 1 and is_coarse(recording):
             cycle = map_cycle(views_at, cycle)
         found = estimate(views_at, cycle)
     except TooShort as error:
@@ -165,10 +165,6 @@ def lyapunov(
         cycle=found.cycle,
         theiler=states.theiler,
     )
-
-
-def _is_coarse(recording: Recording) -> bool:
-    return bool(np.nanmean(np.diff(stretches(recording).samples[:, 0]) ** 2) > COARSE)
 
 
 def _views(recording: Recording, given: States | None, cycle: float) -> list[States]:

@@ -68,7 +68,7 @@ def thinned(count: int, cycle: float) -> Indices:
     return spread_rows(count, min(MOST, int(LIBRARY_PER_CYCLE * count / cycle)))
 
 
-def curved_maps(before: Floats, after: Floats, radii: Floats) -> Floats:
+def curved_maps(before: Floats, after: Floats, radii: Floats, misfit: float = MISFIT) -> Floats:
     """Fit ``after ≈ c + before @ J + quadratic terms`` to each set of neighbours; return c above J.
 
     Both are (states, neighbours, columns), measured from a state and from its image. The quadratic
@@ -80,7 +80,7 @@ def curved_maps(before: Floats, after: Floats, radii: Floats) -> Floats:
     covariance = products * (quadratic * CUBIC * radii**2)
     covariance += quadratic
     covariance *= np.square(products, out=products)
-    covariance[:, range(count), range(count)] += MISFIT * count
+    covariance[:, range(count), range(count)] += misfit * count
     return fit_locally(before, partial(solve_positive, covariance), 1, after)
 
 

@@ -40,6 +40,8 @@ class Analogues:
     ----------
     usable : bool
         Whether there are enough windows to measure anything.
+    chance : float
+        A gain that noise seldom reaches in so many.
     """
 
     def __init__(self, level: Recording, design: Design) -> None:
@@ -51,6 +53,7 @@ class Analogues:
                 windows = kept
                 horizons.append(horizon)
         self.usable, self._windows, self._design = bool(horizons), windows.spread(SOME), design
+        self.chance = 12 / min(len(windows) + 1, MAX_QUERIES)
         self._places = self._windows.ends + np.c_[[*range(1 - design.taps, 1), *horizons]]
         self._queries, self._times = (
             spread_rows(len(self._windows), MAX_QUERIES, 1),

@@ -15,7 +15,7 @@ from fnnfast.series.noise.analogues import LONG, SHORT, Analogues
 from fnnfast.series.noise.octaves import Octave, octaves
 from fnnfast.series.noise.repeats import Repeat, best_repeat
 from fnnfast.series.recording import Recording, remembered
-from fnnfast.series.scale import channel_scale
+from fnnfast.series.scale import channel_scale, is_coarse
 from fnnfast.series.shuffling import new_phases
 
 Verdict = Literal["nonlinear", "periodic", "noise", "undecided"]
@@ -24,7 +24,7 @@ SIGNIFICANT = 0.05
 MIN_GAIN = 0.04  # Rounded or skewed noise is not quite linear, which a long series would show.
 REVERSIBLE = 0.6  # the share of the gain that is left when neighbours are read backwards
 REPEAT_EVIDENCE = 3.7  # in standard errors
-MIN_SAMPLES, MIN_TURNS = 300, 30  # In fewer, chance would hide the least gain.
+MIN_SAMPLES, MIN_CYCLES = 300, 10  # In fewer, the test would miss much that is not noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class Classification:
 
 class _Forecast(NamedTuple):
     gain: float
-    lasting: float  # the gain at the longest horizon
+    lasting: float  # the gain at the longest horizon, beyond chance
     octave: Octave
     analogues: Analogues
 
@@ -143,8 +143,9 @@ def _judge(x: Recording, n_surrogates: int, seed: Any) -> Classification:
     doubt = ""
     if best is not None:
         gain, gains = best.gain, _surrogate_gains(best, n_surrogates, seed)
-        backward = best.analogues.gains(best.octave.scores.samples, backward=True).mean()
-        is_reversible = bool(backward > REVERSIBLE * gain)
+        if gain > gains.max():
+            backward = best.analogues.gains(best.octave.scores.samples, backward=True).mean()
+            is_reversible = bool(backward > REVERSIBLE * gain)
         if gain < MIN_GAIN:
             doubt = f"where {MIN_GAIN:.0%} is needed"
         elif is_reversible and min(gain / 2, best.lasting) < MIN_GAIN:
@@ -172,8 +173,9 @@ def _judge(x: Recording, n_surrogates: int, seed: Any) -> Classification:
         reason = f"it has {samples} samples, and needs {MIN_SAMPLES} to rule dynamics out"
     elif best is None:
         verdict, reason = "undecided", "too few of its samples come in unbroken runs"
-    elif (turns := _turns(recording)) < MIN_TURNS:
-        verdict, reason = "undecided", f"it turns {turns} times, and needs {MIN_TURNS} turns"
+    elif (cycles := _cycles(x, clearest)) < MIN_CYCLES:
+        verdict = "undecided"
+        reason = f"it has {cycles} swings, and needs {MIN_CYCLES} to rule dynamics out"
     else:
         verdict, reason = "noise", found
     is_plain = verdict == "periodic" or (nonlinear and not is_short)
@@ -193,12 +195,17 @@ def _best_forecast(scales: list[Octave], is_short: bool) -> tuple[_Forecast | No
     normal scores, and noise driven by skewed shocks is linear in its values.
     """
     designs = [(octave, LONG) for octave in scales]
-    designs += [(octave, SHORT) for octave in scales if is_short and octave.width == 1]
+    designs += [
+        (octave, SHORT)
+        for octave in scales
+        if is_short and octave.width == 1 and is_coarse(octave.values)
+    ]
     trials = []
     for octave, design in designs:
         if (analogues := Analogues(octave.values, design)).usable:
             gains = analogues.gains(octave.scores.samples)
-            trials.append(_Forecast(float(gains.mean()), gains[-1], octave, analogues))
+            lasting = gains[-1] - analogues.chance
+            trials.append(_Forecast(float(gains.mean()), lasting, octave, analogues))
     best, lasting = None, max((trial.lasting for trial in trials), default=0)
     for gain, _, octave, analogues in sorted(trials, key=lambda trial: -trial.gain):
         if best is not None and gain <= best.gain:
@@ -225,8 +232,9 @@ def _p_value(gain: float, gains: Floats, tried: int) -> float:
     return float(max(rank, 1 - stdtr(count - 1, deviations) ** tried))
 
 
-def _turns(recording: Recording) -> int:
-    """Count the peaks and troughs of the channel that has most."""
-    steps = np.diff(recording.samples, axis=0)
-    rises = (step[np.abs(step) > 0] > 0 for step in steps.T)
-    return max(int(np.sum(rising[1:] != rising[:-1])) for rising in rises)
+def _cycles(x: Recording, channel: int) -> int:
+    """Count a channel's swings. Noise on a few of them makes many peaks, and a ramp has none."""
+    values = tested_channels(x)[0].samples[:, channel]
+    steps = np.diff(values)
+    peaks = np.sum(np.diff(steps[np.abs(steps) > 0] > 0)) // 2
+    return int(min(peaks, np.isfinite(values).sum() / channel_scale(x, channel).cycle))
