@@ -1,30 +1,26 @@
 """The verdict on a series: nonlinear, periodic, noise, or too short to tell."""
 
-import math
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
-from scipy.special import stdtr
 
 import fnnfast
 from fnnfast._arrays import Floats
 from fnnfast._checks import check_count
 from fnnfast.series.fields import tested_channels
-from fnnfast.series.noise.analogues import LONG, SHORT, Analogues
+from fnnfast.series.noise.nonlinearity import nonlinearity
 from fnnfast.series.noise.octaves import Octave, octaves
 from fnnfast.series.noise.repeats import Repeat, best_repeat
 from fnnfast.series.recording import Recording, remembered
-from fnnfast.series.scale import channel_scale, is_coarse
-from fnnfast.series.shuffling import new_phases
+from fnnfast.series.scale import channel_scale
 
 Verdict = Literal["nonlinear", "periodic", "noise", "undecided"]
 
 SIGNIFICANT = 0.05
-MIN_GAIN = 0.04  # Rounded or skewed noise is not quite linear, which a long series would show.
-REVERSIBLE = 0.6  # the share of the gain that is left when neighbours are read backwards
 REPEAT_EVIDENCE = 3.7  # in standard errors
-MIN_SAMPLES, MIN_CYCLES = 300, 10  # In fewer, the test would miss much that is not noise.
+SWING_POINTS = 64  # In so many, even a random walk has peaks enough.
+MIN_SAMPLES, MIN_SWINGS = 300, 10  # In fewer, the test would miss much that is not noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +32,8 @@ class Classification:
     verdict : {"nonlinear", "periodic", "noise", "undecided"}
     p_value : float
         Of the comparison with surrogates; NaN if the series is too short for one. It can be
-        large for a periodic series, whose surrogates are periodic too.
+        large for a periodic series, whose surrogates are periodic too. It is 1 for a gain that
+        rounding or clipping would explain.
     gain : float
         The share of a linear forecast's squared error that nearest neighbours explain.
     surrogate_gains : ndarray
@@ -84,13 +81,6 @@ class Classification:
         return fnnfast.plots.classification(self, ax=ax)
 
 
-class _Forecast(NamedTuple):
-    gain: float
-    lasting: float  # the gain at the longest horizon, beyond chance
-    octave: Octave
-    analogues: Analogues
-
-
 def classify(x: Any, *, n_surrogates: int = 20, seed: Any = 0) -> Classification:
     """Tell whether a series has dynamics to reconstruct, or could be linear noise.
 
@@ -98,7 +88,8 @@ def classify(x: Any, *, n_surrogates: int = 20, seed: Any = 0) -> Classification
     It is *nonlinear* if nearest neighbours forecast the errors of a linear model, and do so
     better than in surrogates with the same spectrum. It is *periodic* if its waveform comes back
     many cycles later, and neighbours do not drift apart. Nonlinear does not mean chaotic: uneven
-    heartbeats are nonlinear too.
+    heartbeats are nonlinear too. If neither is found it is *noise*, or *undecided* where the
+    test has too little power, as under 300 samples.
 
     Parameters
     ----------
@@ -138,103 +129,43 @@ def _judge(x: Recording, n_surrogates: int, seed: Any) -> Classification:
     repeat, repeat_width, repeating = max(repeats, default=(Repeat(), 1, 0))
     samples = int((~np.isnan(recording.samples)).sum(axis=0).max())
     is_short = samples < 2 * MIN_SAMPLES
-    best, tried = _best_forecast(scales, is_short)
-    gain, gains, p_value, is_reversible = math.nan, np.empty(0), math.nan, False
-    doubt = ""
-    if best is not None:
-        gain, gains = best.gain, _surrogate_gains(best, n_surrogates, seed)
-        if gain > gains.max():
-            backward = best.analogues.gains(best.octave.scores.samples, backward=True).mean()
-            is_reversible = bool(backward > REVERSIBLE * gain)
-        if gain < MIN_GAIN:
-            doubt = f"where {MIN_GAIN:.0%} is needed"
-        elif is_reversible and min(gain / 2, best.lasting) < MIN_GAIN:
-            # Clipped, rectified or shifted noise has no arrow of time, and is soon forgotten.
-            doubt = "but do as well when read backwards, as in distorted noise"
-        p_value = 1.0 if doubt else _p_value(gain, gains, tried)
-    nonlinear = p_value <= SIGNIFICANT
-    compared = f"against up to {gains.max(initial=0):.0%} in its surrogates (p = {p_value:.2g})"
-    found = (
-        f"nearest neighbours explain {max(gain, 0):.{int(gain < MIN_GAIN)}%} of the error of a "
-        f"linear forecast, {doubt or compared}"
-    )
+    test = nonlinearity(x, scales, is_short, n_surrogates, seed)
+    nonlinear, clearest = test.p_value <= SIGNIFICANT, test.channel
     verdict: Verdict
-    clearest, width = (best.octave.channel, best.octave.width) if best else (0, None)
-    if repeat.evidence >= REPEAT_EVIDENCE and not (nonlinear and best and best.analogues.diverge()):
+    if repeat.evidence >= REPEAT_EVIDENCE and not (
+        nonlinear and test.analogues and test.analogues.diverge()
+    ):
         verdict, clearest = "periodic", repeating
         reason = (
             f"its waveform comes back {repeat.lag * repeat_width} samples later, with a "
             f"correlation of {repeat.correlation:.2f}"
         )
     elif nonlinear:
-        verdict, reason = "nonlinear", found
+        verdict, reason = "nonlinear", test.words
     elif samples < MIN_SAMPLES:
         verdict = "undecided"
         reason = f"it has {samples} samples, and needs {MIN_SAMPLES} to rule dynamics out"
-    elif best is None:
+    elif not test.analogues:
         verdict, reason = "undecided", "too few of its samples come in unbroken runs"
-    elif (cycles := _cycles(x, clearest)) < MIN_CYCLES:
+    elif (swings := _swings(scales, clearest)) < MIN_SWINGS:
         verdict = "undecided"
-        reason = f"it has {cycles} swings, and needs {MIN_CYCLES} to rule dynamics out"
+        reason = f"it has {swings} of the {MIN_SWINGS} swings that it needs to rule dynamics out"
     else:
-        verdict, reason = "noise", found
+        verdict, reason = "noise", test.words
     is_plain = verdict == "periodic" or (nonlinear and not is_short)
     if not is_plain and (scale := channel_scale(x, clearest)).is_rhythmic:
         reason += f"; it has a loose rhythm of about {scale.cycle:.0f} samples"
     is_named = x.channels > 1 and verdict in ("nonlinear", "periodic")
     channel = recording.labels[clearest] if is_named else None
-    return Classification(
-        verdict, p_value, gain, gains, width, reason, trend, channel, clearest, is_reversible
+    evidence = test.p_value, test.gain, test.surrogate_gains, test.width
+    return Classification(verdict, *evidence, reason, trend, channel, clearest, test.is_reversible)
+
+
+def _swings(scales: list[Octave], channel: int) -> int:
+    """Count a channel's peaks where it has fewest. Noise on a few swings makes many small ones."""
+    levels = (octave.values for octave in scales if octave.channel == channel)
+    steps = (np.diff(level.samples[:, 0]) for level in levels)
+    rises = (
+        step[np.abs(step) > 0] > 0 for step in steps if np.isfinite(step).sum() >= SWING_POINTS
     )
-
-
-def _best_forecast(scales: list[Octave], is_short: bool) -> tuple[_Forecast | None, int]:
-    """Return the scale with the largest gain, and how many were tried.
-
-    A gain must hold in both forms of a series. Noise seen through a curve is linear in its
-    normal scores, and noise driven by skewed shocks is linear in its values.
-    """
-    designs = [(octave, LONG) for octave in scales]
-    designs += [
-        (octave, SHORT)
-        for octave in scales
-        if is_short and octave.width == 1 and is_coarse(octave.values)
-    ]
-    trials = []
-    for octave, design in designs:
-        if (analogues := Analogues(octave.values, design)).usable:
-            gains = analogues.gains(octave.scores.samples)
-            lasting = gains[-1] - analogues.chance
-            trials.append(_Forecast(float(gains.mean()), lasting, octave, analogues))
-    best, lasting = None, max((trial.lasting for trial in trials), default=0)
-    for gain, _, octave, analogues in sorted(trials, key=lambda trial: -trial.gain):
-        if best is not None and gain <= best.gain:
-            break
-        gain = min(gain, float(analogues.gains(octave.values.samples).mean()))
-        if best is None or gain > best.gain:
-            best = _Forecast(gain, lasting, octave, analogues)
-    return best, len(trials)
-
-
-def _surrogate_gains(forecast: _Forecast, count: int, seed: Any) -> Floats:
-    # End to end, since the gain is blind to a jump at a join, and trials can be many.
-    copies = new_phases(forecast.octave.scores.samples, count, np.random.default_rng(seed))
-    return np.array([forecast.analogues.gains(copy).mean() for copy in copies])
-
-
-def _p_value(gain: float, gains: Floats, tried: int) -> float:
-    """Return the rank among the surrogates, or more where choosing a scale could explain it."""
-    count = len(gains)
-    rank = ((gains >= gain).sum() + 1) / (count + 1)
-    # A gain is a square, and its root is close to normal.
-    root, roots = (np.sign(g) * np.sqrt(np.abs(g)) for g in (gain, gains))
-    deviations = (root - roots.mean()) / (roots.std(ddof=1) * np.sqrt(1 + 1 / count) + 1e-12)
-    return float(max(rank, 1 - stdtr(count - 1, deviations) ** tried))
-
-
-def _cycles(x: Recording, channel: int) -> int:
-    """Count a channel's swings. Noise on a few of them makes many peaks, and a ramp has none."""
-    values = tested_channels(x)[0].samples[:, channel]
-    steps = np.diff(values)
-    peaks = np.sum(np.diff(steps[np.abs(steps) > 0] > 0)) // 2
-    return int(min(peaks, np.isfinite(values).sum() / channel_scale(x, channel).cycle))
+    return min((int(np.diff(rising).sum()) // 2 for rising in rises), default=0)
