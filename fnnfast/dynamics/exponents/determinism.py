@@ -17,7 +17,9 @@ MOST_CYCLES = 300  # Among more, the nearest neighbours would differ by noise al
 NEAR, FAR = slice(2), slice(4, 16)  # ranks among the passes of the orbit
 LYAPUNOV_TIMES = 3  # for which neighbours are followed
 LEAST_GROWTH = 0.5  # of what the exponent foretells for that time
-LEAST_LEAD = 0.88  # the share of its lead that the nearer keeps while it moves e times as far
+LEAST_LEAD = 0.86  # the share of its lead that the nearer keeps while it moves e times as far
+LUCK = 1.5  # in the lead, times the root of the number of states
+MOST_SURPRISE = 1.25  # the held-out error of the maps, over the growth in the same time
 
 
 def doubt_of(states: States, found: Estimate) -> str:
@@ -32,9 +34,9 @@ def doubt_of(states: States, found: Estimate) -> str:
     starts, lead = np.linspace(0, 1, 5), far - near
     starts = starts[(starts == 0) | (starts + near[0] < -2)]
     before, after = (np.interp(starts + by, growth, lead, right=0) for by in (0, 1))
-    keeps_lead = (after > LEAST_LEAD * np.maximum(before, 0.1)).any()
+    keeps_lead = (after - LUCK / len(states) ** 0.5 > LEAST_LEAD * np.maximum(before, 0.1)).any()
     # A short series has no close neighbours, but its maps can still foresee how far ones part.
-    if keeps_lead or found.surprise < found.exponent:
+    if keeps_lead or found.surprise < MOST_SURPRISE * found.exponent:
         return ""
     return "near neighbours part as soon as farther ones, as under random kicks"
 

@@ -22,7 +22,7 @@ from fnnfast.series.theiler import theiler_window
 from fnnfast.series.windows import TooShort
 
 WINDOW_CYCLES = (1.75, 2.5, 3.5)
-MIN_CYCLES, MIN_STATES = 10, 36
+MIN_CYCLES, MIN_STATES = 8, 36
 RESTING = 1e-4  # the longest move of a state at rest, as a share of the states' size
 MAX_RESTING = 0.2  # of the time
 

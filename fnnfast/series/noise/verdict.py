@@ -147,9 +147,10 @@ def _judge(x: Recording, n_surrogates: int, seed: Any) -> Classification:
         reason = f"it has {samples} samples, and needs {MIN_SAMPLES} to rule dynamics out"
     elif not test.analogues:
         verdict, reason = "undecided", "too few of its samples come in unbroken runs"
-    elif (swings := _swings(scales, clearest)) < MIN_SWINGS:
-        verdict = "undecided"
-        reason = f"it has {swings} of the {MIN_SWINGS} swings that it needs to rule dynamics out"
+    elif _swings(scales, clearest) < MIN_SWINGS or (
+        is_short and samples < MIN_SWINGS * channel_scale(x, clearest).cycle
+    ):
+        verdict, reason = "undecided", f"it needs {MIN_SWINGS} swings to rule dynamics out"
     else:
         verdict, reason = "noise", test.words
     is_plain = verdict == "periodic" or (nonlinear and not is_short)
