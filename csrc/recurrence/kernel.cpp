@@ -40,17 +40,26 @@ FNN_INLINE uint64_t recurring(const double* state, const double* block, int unit
 int64_t fill(const States& states, double limit, int block, Tile* tiles) {
   const int64_t size = int64_t{states.units} * kSide;
   const double* own = states.values + block * size;
-  const int64_t* first = states.first + block * kSide;
   int64_t points = 0;
   for (int other = block; other < states.blocks; ++other) {
     uint64_t* rows = tiles[other].rows;
     for (int r = 0; r < kSide; ++r) {
       rows[r] = recurring(own + r, states.values + other * size, states.units, limit);
     }
-    if (first[kSide - 1] > other * kSide) {
-      for (int r = 0; r < kSide; ++r) rows[r] &= ~bits_below(first[r] - other * kSide);
-    }
     for (int r = 0; r < kSide; ++r) points += __builtin_popcountll(rows[r]);
+  }
+  return points;
+}
+
+int64_t clip(const States& states, int block, Tile* tiles) {
+  const int64_t* first = states.first + block * kSide;
+  int64_t points = 0;
+  for (int other = block; other * kSide < first[kSide - 1]; ++other) {
+    for (int r = 0; r < kSide; ++r) {
+      const uint64_t inside = tiles[other].rows[r] & bits_below(first[r] - other * kSide);
+      tiles[other].rows[r] ^= inside;
+      points += __builtin_popcountll(inside);
+    }
   }
   return points;
 }
@@ -86,9 +95,8 @@ FNN_INLINE void transpose(Tile& tile, uint64_t low = 0xffffffff) {
   if constexpr (kHalf > 1) transpose<kHalf / 2>(tile, low ^ low << kHalf / 2);
 }
 
-void across(const Tile* tiles, int count, int64_t* lengths) {
-  Lines lines{0, 0, {}};
-  for (int t = 0; t < count; ++t) {
+void across(const Tile* tiles, int begin, int end, Lines& lines, int64_t* lengths) {
+  for (int t = begin; t < end; ++t) {
     Tile turned = tiles[t];
     transpose(turned);
     down(turned, t, lines, lengths);
@@ -115,6 +123,6 @@ void bin(const Tile* tiles, int row, const int64_t* edges, int count, int64_t* c
 
 }  // namespace
 
-const Kernels FNN_KERNELS{fill, across, down, slant, bin};
+const Kernels FNN_KERNELS{fill, clip, across, down, slant, bin};
 
 }  // namespace fnn::recurrence

@@ -1,4 +1,4 @@
-// The recurrence matrix above its diagonal, as tiles of 64 x 64 bits, and the lines in it.
+// The recurrence matrix from its diagonal up, as tiles of 64 x 64 bits, and the lines in it.
 #pragma once
 
 #include <cstdint>
@@ -35,8 +35,10 @@ struct Kernels {
   // Fills tiles[block..blocks) for the rows of one block, and returns how many points they hold.
   // `limit` is the largest squared distance that recurs.
   int64_t (*fill)(const States&, double limit, int block, Tile* tiles);
-  // Follows the horizontal lines through one block's tiles.
-  void (*across)(const Tile* tiles, int count, int64_t* lengths);
+  // Clears their points before each row's `first`, and returns how many those were.
+  int64_t (*clip)(const States&, int block, Tile* tiles);
+  // Follows the vertical lines on below the diagonal, in the mirror image of tiles[begin..end).
+  void (*across)(const Tile* tiles, int begin, int end, Lines&, int64_t* lengths);
   // Follows the vertical lines through a tile of the given block of rows.
   void (*down)(const Tile&, int block, Lines&, int64_t* lengths);
   // Follows the diagonal lines that enter a tile at its top, into the tile on its right.

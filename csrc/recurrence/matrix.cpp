@@ -15,7 +15,9 @@ constexpr int kBlocksPerThread = 8;  // Between two meetings of the threads.
 constexpr int kTilesPerItem = 16;
 
 // Adds up the threads' histograms. The points that no line holds are lines of length 1.
-std::vector<int64_t> total(const std::vector<std::vector<int64_t>>& parts, int64_t points) {
+std::vector<int64_t> total(const std::vector<std::vector<int64_t>>& parts,
+                           const std::vector<int64_t>& by_block) {
+  int64_t points = std::reduce(by_block.begin(), by_block.end());
   std::vector<int64_t> lengths(parts[0].size());
   for (size_t length = 2; length < lengths.size(); ++length) {
     for (const auto& part : parts) lengths[length] += part[length];
@@ -52,34 +54,51 @@ LineCounts Matrix::lines(double limit) const {
   const size_t width = blocks_ + 1;  // The last tile stays empty.
   std::vector<Tile> band(height * width);
   std::vector<Lines> columns(blocks_), diagonals(blocks_);
-  std::vector<int64_t> points(blocks_);
+  std::vector<int64_t> above(blocks_), whole(blocks_);  // Points, for each block of rows.
   std::vector diagonal(threads_, std::vector<int64_t>(count_ + 2)), vertical = diagonal;
 
   for (int top = 0; top < blocks_; top += height) {
     const int bottom = std::min(top + height, blocks_);
-    cpu::parallel_for(bottom - top, threads_, [&](int64_t item, int thread) {
-      const int block = top + item;
-      Tile* tiles = &band[item * width];
-      points[block] = kernels_.fill(states_, limit, block, tiles);
-      kernels_.across(tiles + block, blocks_ - block, vertical[thread].data());
-    });
-    cpu::parallel_for((blocks_ - top) / kTilesPerItem + 1, threads_, [&](int64_t item, int thread) {
-      for (int block = top; block < bottom; ++block) {
-        const Tile* tiles = &band[(block - top) * width];
-        for (int t = item * kTilesPerItem; t < (item + 1) * kTilesPerItem; ++t) {
-          if (block <= top + t && top + t < blocks_) {
-            kernels_.down(tiles[top + t], block, columns[top + t], vertical[thread].data());
-          }
-          if (block + t < blocks_) {
-            kernels_.slant(tiles[block + t], tiles[block + t + 1], block, diagonals[t],
-                           diagonal[thread].data());
+    const auto by_rows = [&](auto work) {
+      cpu::parallel_for(bottom - top, threads_, [&](int64_t item, int thread) {
+        work(top + item, &band[item * width], thread);
+      });
+    };
+    const auto by_strips = [&](auto work) {
+      const int items = (blocks_ - top) / kTilesPerItem + 1;
+      cpu::parallel_for(items, threads_, [&](int64_t item, int thread) {
+        for (int block = top; block < bottom; ++block) {
+          for (int t = item * kTilesPerItem; t < (item + 1) * kTilesPerItem; ++t) {
+            work(block, &band[(block - top) * width], t, thread);
           }
         }
-      }
+      });
+    };
+    by_rows([&](int block, Tile* tiles, int) {
+      above[block] = kernels_.fill(states_, limit, block, tiles);
+      whole[block] = 2 * above[block];  // Each tile has a mirror image, but for the first.
+      for (const uint64_t row : tiles[block].rows) whole[block] -= std::popcount(row);
+    });
+    by_strips([&](int block, const Tile* tiles, int t, int thread) {
+      if (top + t < block || top + t >= blocks_) return;
+      kernels_.down(tiles[top + t], block, columns[top + t], vertical[thread].data());
+    });
+    by_rows([&](int block, Tile* tiles, int thread) {
+      kernels_.across(tiles, block + 1, blocks_, columns[block], vertical[thread].data());
+      above[block] -= kernels_.clip(states_, block, tiles);
+    });
+    by_strips([&](int block, const Tile* tiles, int t, int thread) {
+      if (block + t >= blocks_) return;
+      kernels_.slant(tiles[block + t], tiles[block + t + 1], block, diagonals[t],
+                     diagonal[thread].data());
     });
   }
-  const int64_t all = std::accumulate(points.begin(), points.end(), int64_t{0});
-  return {total(diagonal, all), total(vertical, 2 * all)};
+  return {total(diagonal, above), total(vertical, whole)};
+}
+
+int64_t Matrix::fill_above(double limit, int block, Tile* tiles) const {
+  const int64_t points = kernels_.fill(states_, limit, block, tiles);
+  return points - kernels_.clip(states_, block, tiles);
 }
 
 Shell Matrix::shell(double inner, double outer, int64_t stride) const {
@@ -88,8 +107,8 @@ Shell Matrix::shell(double inner, double outer, int64_t stride) const {
   std::mutex adding;
   cpu::parallel_for(blocks_, threads_, [&](int64_t block, int thread) {
     Tile *nearer = tiles[2 * thread].data(), *near = tiles[2 * thread + 1].data();
-    const int64_t below = kernels_.fill(states_, inner, block, nearer);
-    const int64_t within = kernels_.fill(states_, outer, block, near) - below;
+    const int64_t below = fill_above(inner, block, nearer);
+    const int64_t within = fill_above(outer, block, near) - below;
     std::vector<double> squares;
     int64_t skip = block % stride;
     for (int other = block; other < blocks_; ++other) {
@@ -124,7 +143,7 @@ void Matrix::bin(double limit, const int64_t* edges, int size, int64_t* cells) c
   std::vector tiles(threads_, std::vector<Tile>(blocks_));
   std::mutex adding;
   cpu::parallel_for(blocks_, threads_, [&](int64_t block, int thread) {
-    kernels_.fill(states_, limit, block, tiles[thread].data());
+    fill_above(limit, block, tiles[thread].data());
     const std::lock_guard lock(adding);
     for (int row = block * kSide; row < std::min<int>(count_, (block + 1) * kSide); ++row) {
       const int64_t cell = std::upper_bound(edges, edges + size, row) - edges - 1;

@@ -8,8 +8,8 @@
 
 namespace fnn::recurrence {
 
-// How many lines there are of each length, above the main diagonal. Since the matrix is
-// symmetric, its horizontal lines there stand for the vertical ones below.
+// How many lines there are of each length: diagonal ones above the Theiler window, and vertical
+// ones in the whole matrix, since a state that dwells recurs inside the window.
 struct LineCounts {
   std::vector<int64_t> diagonal, vertical;
 };
@@ -41,6 +41,8 @@ class Matrix {
     double values[kSide];
   };
 
+  // Fills one block's tiles with the points above the Theiler window, and counts them.
+  int64_t fill_above(double limit, int block, Tile* tiles) const;
   double squared_distance(int first, int second) const;
 
   const Kernels& kernels_;

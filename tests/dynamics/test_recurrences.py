@@ -23,7 +23,7 @@ def dense(trials, radius, theiler):
     index, present = np.arange(len(z)), ~np.isnan(z).any(axis=1)
     apart = (np.abs(index[:, None] - index) > theiler) | (trial[:, None] != trial)
     counted = apart & present & present[:, None]
-    return (cdist(z, z) <= radius) & counted, counted
+    return cdist(z, z) <= radius, counted
 
 
 def runs(lines):
@@ -31,9 +31,10 @@ def runs(lines):
 
 
 def check_against_the_dense_matrix(trials, radius, theiler, shortest=2):
-    matrix, counted = dense(trials, radius, theiler)
+    whole, counted = dense(trials, radius, theiler)
+    matrix = whole & counted
     diagonal = runs(matrix.diagonal(k) for k in range(1 - len(matrix), len(matrix)))
-    vertical = runs(matrix.T)
+    vertical = runs(whole.T)
     result = recurrence(
         trials, radius=radius, theiler=theiler, min_length=shortest, dimension=1, delay=1
     )
@@ -48,7 +49,7 @@ def check_against_the_dense_matrix(trials, radius, theiler, shortest=2):
     if long and tall:
         shares = np.unique(long, return_counts=True)[1] / len(long)
         assert result.determinism == pytest.approx(sum(long) / matrix.sum())
-        assert result.laminarity == pytest.approx(sum(tall) / matrix.sum())
+        assert result.laminarity == pytest.approx(sum(tall) / whole.sum())
         assert result.mean_diagonal == pytest.approx(np.mean(long))
         assert result.trapping_time == pytest.approx(np.mean(tall))
         assert result.entropy == pytest.approx(-(shares * np.log(shares)).sum())
@@ -164,8 +165,19 @@ def test_the_image_is_the_matrix_or_its_mean_over_cells():
 def test_no_recurrence_gives_no_numbers():
     result = recurrence(np.arange(50.0)[:, None], radius=0.5)
     assert result.rate == 0
-    assert np.isnan([result.determinism, result.laminarity, result.entropy]).all()
+    assert np.isnan([result.determinism, result.trapping_time, result.entropy]).all()
+    assert result.laminarity == 0
     assert str(result).startswith("No pair")
+    assert "dwell" not in str(result)
+
+
+@pytest.mark.parametrize("theiler", [None, 0, 10])
+def test_a_dwell_is_one_vertical_line_whatever_the_window(theiler):
+    z = np.random.default_rng(0).normal(size=(20, 3)).repeat(50, axis=0)
+    result = recurrence(z, radius=0.01, theiler=theiler)
+    assert (result.laminarity, result.trapping_time, result.longest_vertical) == (1, 50, 50)
+    assert ("dwell for 50" in str(result)) == (theiler is None)
+    assert recurrence(z, theiler=theiler).laminarity == 1
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ class Matrix:
         self.n_pairs = len(states) ** 2 - int(self.first.sum())
 
     def lines(self, radius: float) -> tuple[Indices, Indices]:
-        """Count the diagonal and the vertical lines of each length, in the whole matrix."""
+        """Count the lines of each length: diagonal ones outside the window, and all vertical."""
         diagonal, vertical = self._compiled(self.first).lines(self._limit(radius))
         return 2 * diagonal, vertical
 

@@ -31,7 +31,8 @@ class Recurrence:
     rate : float
         RR, the share of the pairs outside the Theiler window that recur.
     determinism, laminarity : float
-        DET and LAM, the shares of those points that lie on diagonal and on vertical lines.
+        DET, the share of those points that lie on diagonal lines, and LAM, that of all recurrent
+        points, the window's too, that lie on vertical ones.
     mean_diagonal, trapping_time : float
         L and TT, the mean lengths of diagonal and of vertical lines, in samples.
     longest_diagonal, longest_vertical : int
@@ -71,7 +72,11 @@ class Recurrence:
 
     def __str__(self) -> str:
         if not self.rate:
-            return f"No pair of states recurs within a radius of {self.radius:.3g}."
+            dwell = f", but states dwell for {self.trapping_time:.3g}" * bool(self.longest_vertical)
+            return (
+                f"No pair of states more than {self.theiler} samples apart recurs within a radius "
+                f"of {self.radius:.3g}{dwell}."
+            )
         chance = _share_by_chance(self.rate, self.min_length)
         return (
             f"{100 * self.rate:.3g}% of the pairs of states recur within a radius of "
@@ -105,9 +110,10 @@ def recurrence(
 ) -> Recurrence:
     """Measure the lines in the recurrence matrix, R(i, j) = [‖z(i) − z(j)‖ ≤ radius].
 
-    Pairs inside the Theiler window are no part of the matrix, so the window cuts vertical lines.
-    Gaps and the ends of trials end every line. Time is quadratic, and memory linear, in the
-    number of states, which is at most 500,000 (fewer with over four columns).
+    The rate and the diagonal lines leave out the Theiler window. Vertical lines run through it, so
+    a dwell of n samples is a line of n. Gaps and the ends of trials end every line. Time is
+    quadratic, and memory linear, in the number of states, which is at most 500,000 (fewer with
+    over four columns).
 
     Parameters
     ----------
@@ -116,7 +122,7 @@ def recurrence(
     rate, radius : float, optional
         Give one: the share of pairs that are to recur (0.05 by default), or the distance.
     theiler : int, optional
-        Pairs at most this many samples apart are left out; 0 leaves out the main diagonal alone.
+        Pairs at most this many samples apart are no return; 0 leaves out the main diagonal alone.
         By default, `choose_theiler`'s.
     min_length : int
         The fewest points that make a line.
@@ -159,11 +165,10 @@ def recurrence(
             raise ValueError("z is constant, so every pair of states recurs at any radius")
         radius = matrix.radius_for(rate)
     diagonal, vertical = matrix.lines(radius)
-    points = int(diagonal @ np.arange(len(diagonal)))
     return Recurrence(
-        points / (2 * matrix.n_pairs),
-        *_line_measures(diagonal, min_length, points),
-        *_line_measures(vertical, min_length, points),
+        _points(diagonal) / (2 * matrix.n_pairs),
+        *_line_measures(diagonal, min_length),
+        *_line_measures(vertical, min_length),
         entropy=_entropy(diagonal[min_length:]),
         diagonal_counts=diagonal,
         vertical_counts=vertical,
@@ -176,12 +181,16 @@ def recurrence(
     )
 
 
-def _line_measures(counts: Indices, shortest: int, points: int) -> tuple[float, float, int]:
+def _points(counts: Indices, shortest: int = 1) -> int:
+    return int(counts[shortest:] @ np.arange(shortest, len(counts)))
+
+
+def _line_measures(counts: Indices, shortest: int) -> tuple[float, float, int]:
     """Return the share of the points on lines, and the lines' mean and greatest length."""
-    lines = int(counts[shortest:].sum())
+    lines, points = int(counts[shortest:].sum()), _points(counts)
     if not lines:
         return 0.0 if points else math.nan, math.nan, 0
-    on_lines = int(counts[shortest:] @ np.arange(shortest, len(counts)))
+    on_lines = _points(counts, shortest)
     return on_lines / points, on_lines / lines, len(counts) - 1
 
 
