@@ -64,6 +64,16 @@ class RecurrenceMatrix:
     def shell(self, inner: float, outer: float, stride: int, /) -> tuple[int, int, _Array]: ...
     def bin(self, limit: float, edges: _Array, /) -> _Array: ...
 
+def simplex_at_offsets(
+    rows: _Array,
+    neighbors: _Array,
+    weights: _Array,
+    offsets: _Array,
+    blocks: _Array,
+    instruction_set: str,
+    threads: int,
+    /,
+) -> _Array: ...
 def simplex_from_lists(
     distances: _Array,
     indices: _Array,

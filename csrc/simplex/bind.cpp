@@ -117,6 +117,34 @@ Array<double> from_scan(const Array<float>& states, const Array<int64_t>& times,
                    [&](auto... arguments) { kernel(job, arguments...); });
 }
 
+// Returns ρ as (offsets, blocks * kBlock), with each offset added to every row number.
+Array<double> at_offsets(const Array<int64_t>& rows, const Array<int64_t>& neighbors,
+                         const Array<float>& weights, const Array<int64_t>& offsets,
+                         const Array<float>& blocks, const std::string& set, int threads) {
+  require(neighbors.ndim() == 2 && weights.size() == neighbors.size());
+  require(rows.size() == neighbors.shape(0) && blocks.ndim() == 3 && blocks.shape(2) == kBlock);
+  const LagJob job{rows.data(), neighbors.data(), weights.data(), int(rows.size()),
+                   int(neighbors.shape(1))};
+  const int64_t lags = offsets.size(), count = blocks.shape(0), length = blocks.shape(1);
+  const auto kernel = kernels_for(set).score_lag;
+  Array<double> rho({lags, count * kBlock});
+  double* out = rho.mutable_data();
+  const auto score = [&](int64_t item, int) {
+    const int64_t block = item / lags, lag = item % lags;
+    double sums[kBlock * kSums];
+    kernel(job, blocks.data() + (block * length + offsets.data()[lag]) * kBlock, sums);
+    for (int i = 0; i < kBlock; ++i) {
+      out[(lag * count + block) * kBlock + i] = pearson(sums + i * kSums, 1, 0);
+    }
+  };
+  threads = fnn::cpu::threads_for(double(rho.size()) * neighbors.size(), threads);
+  {
+    const py::gil_scoped_release unlocked;
+    fnn::cpu::parallel_for(lags * count, threads, score);
+  }
+  return rho;
+}
+
 // Returns the least-squares coefficients, (queries, outcomes, design's columns). `states` only
 // give the distances.
 Array<double> smap(const Array<float>& states, const Array<double>& design,
@@ -161,5 +189,6 @@ Array<double> smap(const Array<float>& states, const Array<double>& design,
 void bind_simplex(py::module_& module) {
   module.def("simplex_from_lists", from_lists);
   module.def("simplex_from_scan", from_scan);
+  module.def("simplex_at_offsets", at_offsets);
   module.def("smap", smap);
 }

@@ -1,6 +1,7 @@
 // Compiled once for each instruction set, with FNN_KERNELS naming the table that it defines.
 #include "simplex/kernel.hpp"
 
+#include "simplex/lags.hpp"
 #include "simplex/scan.hpp"
 #include "simplex/score.hpp"
 #include "simplex/smap.hpp"
@@ -19,6 +20,6 @@ static void score_lists(const ListJob& job, int begin, int end, float* scratch, 
   }
 }
 
-const Kernels FNN_KERNELS{score_lists, score_scan, smap_sums};
+const Kernels FNN_KERNELS{score_lists, score_scan, score_lag, smap_sums};
 
 }  // namespace fnn::simplex

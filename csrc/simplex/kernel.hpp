@@ -40,6 +40,16 @@ struct ScanJob {
   int prefixes;
 };
 
+// Weighted neighbours, as rows of a block of kBlock series in which NaN is a gap.
+struct LagJob {
+  const int64_t* rows;       // (queries)
+  const int64_t* neighbors;  // (queries, k)
+  const float* weights;
+  int queries;
+  int k;
+};
+constexpr int kBlock = 16;  // A multiple of every vector's width.
+
 // Sums of each row's terms, weighted by exp(-2 θ d / mean d) up to a factor for each query.
 struct SMapJob {
   const float* states;   // (rows, width)
@@ -59,6 +69,8 @@ constexpr int kSMapQueries = 16;  // A multiple of every vector's width.
 struct Kernels {
   void (*score_lists)(const ListJob&, int begin, int end, float* scratch, double* sums);
   void (*score_scan)(const ScanJob&, int begin, int end, float* scratch, double* sums);
+  // Fills `sums`, (kBlock, kSums). A lag is an offset of the block.
+  void (*score_lag)(const LagJob&, const float* block, double* sums);
   // Fills `sums`, (end - begin, count), for at most kSMapQueries. `scratch` holds that many floats
   // for each row and each column, and twice as many for each term.
   void (*smap_sums)(const SMapJob&, int begin, int end, float* scratch, double* sums);

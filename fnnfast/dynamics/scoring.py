@@ -1,6 +1,7 @@
 """How well simplex estimates some targets from some states: the core of every cross map."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -20,6 +21,16 @@ Rows = tuple[Tensor, Tensor, Tensor]  # float32 states, ascending times, standar
 
 MAX_SCANNED_COLUMNS = 31
 SCANNED_ROWS_PER_PREFIX = 300  # past this, trees are faster
+BLOCK = 16  # columns that the kernel takes at once
+
+
+class Neighbors(NamedTuple):
+    """Queries and their neighbours, as rows of a table that each of some offsets moves."""
+
+    rows: Indices
+    neighbors: Indices
+    weights: Any
+    offsets: Indices
 
 
 def as_rows(states: States, targets: Floats) -> Rows:
@@ -65,6 +76,23 @@ def simplex_correlation(
             estimates = local.blend(known, index, local.simplex_weights(squared))
             scores.append(local.correlation(estimates, truth).double())
     return torch.cat(scores)
+
+
+def offset_correlation(lists: Sequence[Neighbors], table: Any) -> Floats:
+    """Return ρ, (lists, offsets, columns), for a float32 table of centred columns with gaps."""
+    values, columns = torch.from_numpy(table), table.shape[1]
+    if has_kernels(values):
+        blocks = torch.nn.functional.pad(values, (0, -columns % BLOCK)).unflatten(1, (-1, BLOCK))
+        given = blocks.transpose(0, 1).contiguous().numpy(), choices.get().instruction_set
+        threads = torch.get_num_threads()
+        found = [_fnnfast.simplex_at_offsets(*each, *given, threads) for each in lists]
+        return np.array(found)[..., :columns]
+
+    def score(each: Neighbors, known: Tensor) -> Any:
+        estimates = local.blend(known, torch.tensor(each.neighbors), torch.tensor(each.weights))
+        return local.correlation(estimates, known[each.rows]).tolist()
+
+    return np.array([[score(each, values[start:]) for start in each.offsets] for each in lists])
 
 
 def _has_gaps(values: Tensor) -> bool:
