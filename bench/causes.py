@@ -1,6 +1,6 @@
 """Cross mapping: does it find the direction of a real link, and keep quiet without one?
 
-Every setting is left to `cross_map`, the season too. An alarm is p ≤ 0.05.
+Every setting is left to `cross_map`, the season and the lag too. An alarm is p ≤ 0.05.
 """
 
 import argparse
@@ -11,16 +11,18 @@ import numpy as np
 from numpy.random import Generator
 from scipy.integrate import odeint
 
+from bench.driven import DRIVEN, LAGS, Driven
 from bench.forecast import Maker, autoregressive, ricker
 from bench.timing import print_table
 from fnnfast import datasets
 from fnnfast._arrays import Floats
-from fnnfast.dynamics import cross_map
+from fnnfast.dynamics import cross_map, cross_map_matrix
 
 Pair = Callable[[int, Generator], tuple[Floats, Floats]]
 
 LEVEL = 0.05
 TRANSIENT = 200
+CHANNELS = 10  # of a table
 
 
 def logistic_maps(n: int, rng: Generator, coupling: float = 0.1) -> tuple[Floats, Floats]:
@@ -107,6 +109,12 @@ def season(*periods: float, sharpness: float = 0.0, multiplied: bool = False) ->
     return make
 
 
+def sawtooths(n: int, rng: Generator) -> tuple[Floats, Floats]:
+    period = rng.uniform(8, 40)
+    x, y = (np.arange(n) + rng.uniform(0, period, (2, 1))) % period
+    return x, y
+
+
 def flow(system: Callable[..., datasets.Trajectory]) -> Maker:
     return lambda n, rng: system(n, seed=int(rng.integers(2**31))).observed
 
@@ -138,12 +146,15 @@ UNLINKED: dict[str, tuple[Pair, int]] = {
     "seasons of 24 and 168": (twice(season(24, 168)), 1000),
     "season on a trend": (twice(lambda n, rng: season(12)(n, rng) + trending(n, rng)), 240),
     "Ricker maps in a shared season": (forced_rickers, 360),
+    "sawtooths of one period": (sawtooths, 600),
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--linked", type=int, default=20, help="runs of each linked pair")
     parser.add_argument("--unlinked", type=int, default=60, help="runs of each unlinked pair")
+    parser.add_argument("--lagged", type=int, default=55, help="runs of each driven map")
+    parser.add_argument("--tables", type=int, default=20, help="of each unlinked kind")
     parser.add_argument(
         "--seed", type=int, default=1000, help="the first; lower ones tuned the test"
     )
@@ -158,6 +169,14 @@ def run(args: argparse.Namespace) -> None:
         print_table(
             [{"unlinked": name} | unlinked_row(*case, seeds) for name, case in UNLINKED.items()]
         )
+    if args.lagged:
+        seeds = range(args.seed, args.seed + args.lagged)
+        print_table([{"driven": name} | lagged_row(case, seeds) for name, case in DRIVEN.items()])
+    if args.tables:
+        seeds = range(args.seed, args.seed + args.tables)
+        alarms = {name: table_alarms(*case, seeds) for name, case in UNLINKED.items()}
+        alarms["all"] = [alarm for each in alarms.values() for alarm in each]
+        print_table([{"tables": k, "with any alarm": _share(v)} for k, v in alarms.items()])
 
 
 def linked_row(pair: Pair, n: int, seeds: range) -> dict[str, object]:
@@ -185,6 +204,31 @@ def unlinked_row(pair: Pair, n: int, seeds: range) -> dict[str, object]:
         "shared period": _share([r.period is not None for r in results]),
         "false alarms": _share([r.p_value <= LEVEL for r in results]),
     }
+
+
+def table_alarms(pair: Pair, n: int, seeds: range) -> list[bool]:
+    """Tell whether any p-value is an alarm, in each table of unlinked channels."""
+    tables = (
+        np.vstack([pair(n, rng) for _ in range(CHANNELS // 2)]).T
+        for rng in map(np.random.default_rng, seeds)
+    )
+    return [bool((cross_map_matrix(table).p_values <= LEVEL).any()) for table in tables]
+
+
+def lagged_row(system: Driven, seeds: range) -> dict[str, object]:
+    lags = [LAGS[seed % len(LAGS)] for seed in seeds]
+    rngs = [*map(np.random.default_rng, seeds)]
+    linked, unlinked = [*map(system.make, lags, rngs)], [system.make(None, rng) for rng in rngs]
+    row: dict[str, object] = {"samples": system.samples}
+    for suffix, horizon in {"": None, ", horizon 0": 0}.items():
+        results = [cross_map(cause=x, effect=y, horizon=horizon) for x, y in linked]
+        found = [r.p_value <= LEVEL and r.skill > r.reverse_skill for r in results]
+        near = [abs(r.lag - lag) <= 1 for r, lag in zip(results, lags, strict=True)]
+        chances = [cross_map(cause=x, effect=y, horizon=horizon).p_value for x, y in unlinked]
+        row[f"found{suffix}"] = _share(found)
+        row[f"with its lag{suffix}"] = _share([*np.logical_and(found, near)])
+        row[f"false alarms{suffix}"] = _share([p <= LEVEL for p in chances])
+    return row
 
 
 def _share(flags: list[bool]) -> str:

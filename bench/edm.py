@@ -37,10 +37,11 @@ def ours(table: Table, prepare: Callable[[Any], Any] = np.asarray) -> Jobs:
 
     x, past, later, table = map(prepare, (table[:, 0], *np.array_split(table[:, 0], 2), table))
     plain: dict[str, Any] = {"delay": 1, "theiler": 0}
+    skills_only: dict[str, Any] = {"horizon": 0, "n_surrogates": 0, "device": "cpu"}
     rows = slice(DIMENSION - 1, None)
     return {
         "matrix": lambda: (
-            dynamics.cross_map_matrix(table, DIMENSION, device="cpu", **plain).skill.T
+            dynamics.cross_map_matrix(table, DIMENSION, **skills_only, **plain).skill.T
         ),
         "choose E": lambda: (
             dynamics.choose_dimension(x, MAX_DIMENSION, **plain).correlation.argmax() + 1

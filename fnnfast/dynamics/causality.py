@@ -8,14 +8,14 @@ import numpy as np
 import fnnfast
 from fnnfast._arrays import Floats, Indices
 from fnnfast._checks import check_count
-from fnnfast.dynamics.dimensions import observed, predictive_states, standard
-from fnnfast.dynamics.local import NOTABLE
+from fnnfast.dynamics.dimensions import cross_settings, observed, predictive_states, standard
+from fnnfast.dynamics.lags import check_horizon
 from fnnfast.dynamics.scoring import Rows, as_rows, sample, select, simplex_correlation
-from fnnfast.dynamics.significance import link_test
+from fnnfast.dynamics.significance import Links, direction
 from fnnfast.embeddings.states import States
 from fnnfast.series.checks import check_together
 from fnnfast.series.noise.verdict import SIGNIFICANT
-from fnnfast.series.recording import TRIAL_SPACING, Recording
+from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import FEW, MOST
 
 CURVE_POINTS = 8
@@ -28,14 +28,19 @@ class CrossMap:
     Attributes
     ----------
     skill : float
-        Pearson's ρ between the cause and its estimate from the effect, at the full library.
-    reverse_skill : float
-        The same, with the two exchanged. A strong cause shows in both directions, but more
-        in its own.
+        Pearson's ρ between the cause and its estimate from the effect, at the full library and
+        at `horizon`: by default the best among those where the cause does not come later.
+    lag : int
+        The samples that the cause takes to act. Negative if the effect seems to come first.
+    lags, lag_skills : ndarray
+        The lags that were tried, and ρ at each.
+    reverse_skill, reverse_lag
+        The skill and the lag with the two exchanged. A strong cause shows in both directions, but
+        more in its own.
     p_value : float
         The chance of as high an ``anomaly_skill`` if the two share only trends and seasons.
     anomaly_skill : float
-        The skill for the cause less its trend and seasons; 0 if nothing else is left.
+        The best skill for the cause less its trend and seasons; 0 if nothing else is left.
     null : ndarray
         The same for each surrogate.
     period : float or None
@@ -49,7 +54,11 @@ class CrossMap:
     """
 
     skill: float
+    lag: int
+    lags: Indices = field(repr=False)
+    lag_skills: Floats = field(repr=False)
     reverse_skill: float
+    reverse_lag: int
     p_value: float
     anomaly_skill: float
     null: Floats = field(repr=False)
@@ -69,21 +78,20 @@ class CrossMap:
         if self.p_value > SIGNIFICANT or not self.skill > 0:
             season = f" beyond a shared cycle of {self.period:.4g} samples" if self.period else ""
             return f"Cross mapping gives no evidence that {link}{season} ({score})."
-        reverse = f"{self.reverse_skill:.2f}"
-        if abs(self.skill - self.reverse_skill) < NOTABLE:
+        reverse = f"the reverse scores {self.reverse_skill:.2f}"
+        way = direction(self.skill, self.reverse_skill, self.lag, self.reverse_lag)
+        if way > 0:
             return (
-                f"Cross mapping links {self.cause} and {self.effect} ({score}), but the reverse "
-                f"scores about the same ({reverse}), so the direction is unclear."
+                f"Cross mapping suggests that {link} at a lag of {self.lag} ({score}; {reverse})."
             )
-        if self.reverse_skill > self.skill:
-            return (
-                f"Cross mapping links {self.cause} to {self.effect} ({score}), but the reverse "
-                f"scores more ({reverse}), so the influence may run only that way."
-            )
-        return f"Cross mapping suggests that {link} ({score}; the reverse scores {reverse})."
+        doubt = "influence may run only that way" if way else "direction is unclear"
+        return (
+            f"Cross mapping links {self.cause} and {self.effect} at a lag of {self.lag} ({score}), "
+            f"but {reverse} at a lag of {self.reverse_lag}, so the {doubt}."
+        )
 
     def plot(self, ax: Any = None) -> Any:
-        """Draw ρ against the library's size, with the reverse skill and the surrogates' level."""
+        """Draw ρ against the library's size and, where lags were scanned, against the lag."""
         return fnnfast.plots.causes.convergence(self, ax)
 
 
@@ -93,7 +101,7 @@ def cross_map(
     effect: Any,
     dimension: int | None = None,
     delay: int | None = None,
-    horizon: int = 0,
+    horizon: int | None = None,
     theiler: int | None = None,
     embedding: Any = None,
     n_surrogates: int = 199,
@@ -103,18 +111,20 @@ def cross_map(
 
     A cause leaves its mark on the effect, so the effect's states tell what the cause was: it
     is estimated as :func:`simplex` would (Sugihara et al., Science 338, 496, 2012). The p-value
-    rests on what is left of the cause without its trend and the seasons found in either series.
-    That must be estimated better than surrogates with its spectrum, and than itself shifted by
-    whole cycles.
+    rests on what is left of the cause without its trend and its seasons. At its best lag, that
+    must be estimated better than surrogates with its spectrum are at theirs, and better than
+    itself shifted by whole cycles.
 
     Parameters
     ----------
     cause, effect : Recording or array_like
         Sampled at the same times.
     dimension, delay, theiler : int, optional
-        Those of the effect's states, as in :func:`simplex`.
-    horizon : int
-        The cause is estimated this many samples later. Make it negative for a delayed effect.
+        Those of the effect's states, as in :func:`simplex`, but by default with at least three
+        values, and a delay no longer than the autocorrelation takes to decay.
+    horizon : int, optional
+        The cause is estimated only this many samples later, so a lag of 4 is a horizon of -4. By
+        default 12 lags are tried each way, half a delay or one sample apart.
     embedding : fitted estimator, or rows that end with ``effect``, optional
         The effect's states, in place of delays.
     n_surrogates : int
@@ -126,49 +136,60 @@ def cross_map(
     >>> x, y = fnnfast.datasets.logistic(500).observed, [0.3]
     >>> for value in x[:-1]:
     ...     y.append(y[-1] * (3.7 - 3.7 * y[-1] - 0.2 * value))
-    >>> cross_map(cause=x, effect=y).p_value
-    0.005
+    >>> result = cross_map(cause=x, effect=y)
+    >>> result.lag, result.p_value
+    (1, 0.005)
     """
-    horizon = check_count(horizon, "horizon", minimum=-TRIAL_SPACING)
+    horizon = check_horizon(horizon)
     n_surrogates = check_count(n_surrogates, "n_surrogates", minimum=19, maximum=9999)
     causes, effects = Recording.of(cause, "cause"), Recording.of(effect, "effect")
     check_together(causes, effects, "cause and effect")
-    states = predictive_states(effects, embedding, dimension, delay, theiler)
-    states, rows = _pair(
-        states if embedding is None else states.rescaled(centred=True)[0], causes, horizon
-    )
+    settings, rng = (dimension, delay, theiler), np.random.default_rng(random_state)
+
+    def one_way(x: Recording, y: Recording, given: Any, count: int) -> tuple[Links, States, Rows]:
+        if given is None:
+            states = predictive_states(y, None, *cross_settings(y, *settings))
+        else:
+            states = predictive_states(y, given, *settings).rescaled(centred=True)[0]
+        targets = standard(x).pick(x.varying)
+        observed(states, horizon or 0, targets)
+        links = Links([targets], [states], True, horizon, count, rng)
+        later = int(links.horizons[0, 0])
+        states = states.followed(later, targets)
+        return links, states, as_rows(states, targets.samples[states.ends + later])
+
+    links, states, rows = one_way(causes, effects, embedding, n_surrogates)
     skill = _skill(rows, sample(rows, MOST), states.theiler)
     if np.isnan(skill):
         raise ValueError("cause is constant, or nearly so, where effect has states")
-    others, reverse = _pair(
-        predictive_states(causes, None, dimension, delay, theiler), effects, horizon
-    )
-
-    rng = np.random.default_rng(random_state)
+    back, others, reverse = one_way(effects, causes, None, 0)
     sizes, curve = _convergence(rows, states.theiler, rng)
-    test = link_test(
-        states, rows[2].numpy(), standard(effects).samples[states.ends], n_surrogates, rng
-    )
     return CrossMap(
         skill=skill,
+        lag=int(links.lags[0, 0]),
+        lags=links.scanned[0],
+        lag_skills=links.curves[0, 0],
         reverse_skill=_skill(reverse, sample(reverse, MOST), others.theiler),
-        **test._asdict(),
+        reverse_lag=int(back.lags[0, 0]),
+        p_value=float(np.nan_to_num(links.p_values[0, 0], nan=1)),
+        anomaly_skill=float(links.anomaly_skills[0, 0]),
+        null=links.null[0, 0],
+        period=_shared(links.periods[0], back.periods[0], links.span),
         library_sizes=np.append(sizes, len(states)),
         curve=np.append(curve, skill),
         dimension=states.dimension,
         delay=states.delay,
-        horizon=horizon,
+        horizon=int(links.horizons[0, 0]),
         theiler=states.theiler,
         cause=_name(causes, "the cause"),
         effect=_name(effects, "the effect"),
     )
 
 
-def _pair(states: States, causes: Recording, horizon: int) -> tuple[States, Rows]:
-    """Set each state beside the cause ``horizon`` samples later."""
-    targets = standard(causes).pick(causes.varying)
-    states = observed(states, horizon, targets)
-    return states, as_rows(states, targets.samples[states.ends + horizon])
+def _shared(periods: list[float], others: list[float], span: int) -> float | None:
+    """Return the first period that both show: theirs stay within a quarter of a cycle."""
+    alike = ((p + q) / 2 for p in periods for q in others if abs(span / p - span / q) < 1 / 4)
+    return next(alike, None)
 
 
 def _skill(library: Rows, queries: Rows | None, theiler: int) -> float:

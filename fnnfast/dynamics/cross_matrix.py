@@ -1,23 +1,30 @@
 """Cross mapping between every pair of channels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 import fnnfast
-from fnnfast._arrays import Floats
+from fnnfast._arrays import Floats, Indices
 from fnnfast._checks import check_count
 from fnnfast._devices import choose_device
-from fnnfast.dynamics.dimensions import observed, predictive_settings
+from fnnfast.dynamics.dimensions import cross_settings, observed, predictive_settings
+from fnnfast.dynamics.lags import check_horizon
 from fnnfast.dynamics.scoring import sample, simplex_correlation
+from fnnfast.dynamics.significance import Links, direction
 from fnnfast.embeddings.states import MIN_STATES, States
 from fnnfast.series.glitches import cleaned
-from fnnfast.series.recording import TRIAL_SPACING, Recording
+from fnnfast.series.noise.verdict import SIGNIFICANT
+from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import MOST
 from fnnfast.series.windows import TooShort
+
+UNCLEAR = ", though its direction is unclear"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +37,11 @@ class CrossMapMatrix:
         ``skill[i, j]`` is the evidence that channel ``i`` drives channel ``j``: Pearson's ρ
         between ``i`` and its estimate from the states of ``j``. NaN where a channel is constant,
         or a pair has too few samples in common.
+    p_values : ndarray of shape (channels, channels)
+        The chance that any pair, at any lag, would stand out as much with no link. NaN on the
+        diagonal, where the skill is NaN, and with no surrogates.
+    lags : ndarray of shape (channels, channels)
+        The samples that each cause takes to act. It means something only in a link.
     names : tuple of str
         The columns' names, or their numbers.
     dimensions, delays, theilers : tuple of int or None
@@ -37,18 +49,44 @@ class CrossMapMatrix:
     """
 
     skill: Floats
+    p_values: Floats
+    lags: Indices = field(repr=False)
     names: tuple[str, ...]
     dimensions: tuple[int | None, ...] = field(repr=False)
     delays: tuple[int | None, ...] = field(repr=False)
     theilers: tuple[int | None, ...] = field(repr=False)
 
+    @property
+    def is_tested(self) -> bool:
+        return bool(np.isfinite(self.p_values).any())
+
+    @property
+    def links(self) -> NDArray[np.bool_]:
+        """Where p ≤ 0.05, unless the skills and the lags say that the link runs the other way."""
+        return (self.p_values <= SIGNIFICANT) & (self.skill > 0) & (self._directions >= 0)
+
+    @property
+    def _directions(self) -> Any:
+        return direction(self.skill, self.skill.T, self.lags, self.lags.T)
+
     def __str__(self) -> str:
-        pairs = np.where(np.eye(len(self.names), dtype=bool), np.nan, self.skill)
-        i, j = np.unravel_index(np.nanargmax(pairs), pairs.shape)
+        count, links = len(self.names), self.links
+        if self.is_tested and not links.any():
+            return f"Cross mapping gives no evidence that any of {count} channels drives another."
+        shown = links if self.is_tested else ~np.eye(count, dtype=bool)
+        i, j = np.unravel_index(np.nanargmax(np.where(shown, self.skill, np.nan)), shown.shape)
+        pair = f"{self.names[i]} as a cause of {self.names[j]}"
+        skills = f"ρ = {self.skill[i, j]:.2f}, and {self.skill[j, i]:.2f} in reverse"
+        if not self.is_tested:
+            return (
+                f"Of {count} channels, {pair} has the most cross-map skill ({skills}), untested "
+                "against chance or a shared season."
+            )
+        pairs = np.triu(links | links.T).sum()
         return (
-            f"Of {len(self.names)} channels, {self.names[i]} as a cause of {self.names[j]} has the "
-            f"most cross-map skill (ρ = {pairs[i, j]:.2f}, and {pairs[j, i]:.2f} in reverse), "
-            "untested against chance or a shared season."
+            f"Cross mapping links {pairs} pair{'s' * int(pairs > 1)} of {count} channels, with the "
+            f"most skill for {pair} at a lag of {self.lags[i, j]} ({skills}; p = "
+            f"{self.p_values[i, j]:.2g}){'' if self._directions[i, j] else UNCLEAR}."
         )
 
     def to_frame(self) -> Any:
@@ -59,7 +97,7 @@ class CrossMapMatrix:
         return pd.DataFrame(self.skill, index, columns)
 
     def plot(self, ax: Any = None) -> Any:
-        """Draw the skills as a heat map, without the diagonal."""
+        """Draw the skills as a heat map, in colour only for the links."""
         return fnnfast.plots.causes.matrix(self, ax)
 
 
@@ -68,13 +106,16 @@ def cross_map_matrix(
     dimension: int | Sequence[int] | None = None,
     *,
     delay: int | None = None,
-    horizon: int = 0,
+    horizon: int | None = None,
     theiler: int | None = None,
+    n_surrogates: int = 199,
+    random_state: int | None = 0,
     device: str | torch.device | None = None,
 ) -> CrossMapMatrix:
-    """Find :func:`cross_map`'s skill for every pair of channels, at the full library.
+    """Find :func:`cross_map`'s skill, lag and p-value for every pair of channels.
 
-    Each channel is searched once, as an effect, and its neighbours estimate all the others.
+    Each channel is searched once, as an effect, and its neighbours estimate all the others. The
+    p-values allow for the number of pairs and of lags.
 
     Parameters
     ----------
@@ -82,8 +123,12 @@ def cross_map_matrix(
     dimension : int, or one for each channel, optional
     delay, horizon, theiler : int, optional
         As in :func:`cross_map`. Those left None are chosen for each channel.
+    n_surrogates : int
+        0 leaves out the test. With a ``horizon`` too, only the skills are found, far sooner.
+    random_state : int or None
+        Seeds the surrogates.
     device : str or torch.device, optional
-        By default a CUDA GPU, if there is one.
+        Finds the skills at a given ``horizon``. By default a CUDA GPU, if there is one.
 
     Examples
     --------
@@ -97,46 +142,65 @@ def cross_map_matrix(
     wanted: Any = list(dimension) if np.ndim(dimension) else [dimension] * count  # type: ignore[arg-type]
     if len(wanted) != count:
         raise ValueError(f"dimension has {len(wanted)} entries, but table has {count} channels")
-    horizon = check_count(horizon, "horizon", minimum=-TRIAL_SPACING)
+    horizon, device = check_horizon(horizon), choose_device(device)
+    if check_count(n_surrogates, "n_surrogates", minimum=0):
+        check_count(n_surrogates, "n_surrogates", minimum=19, maximum=9999)
     varying = recording.varying
     if len(varying) < 2:
         raise ValueError("table needs at least two channels that vary")
     standard = recording.pick(varying).standardized()
-    later = standard.later(np.arange(len(standard)), horizon)
-    causes = torch.from_numpy(later).to(choose_device(device), torch.float32)
-    columns = np.ascontiguousarray(standard.samples.T)
-    skill, shortage = np.full((count, count), np.nan), None
-    used: list[tuple[int | None, ...]] = [(None, None, None)] * count
+    columns = dict(zip(varying.tolist(), np.ascontiguousarray(standard.samples.T), strict=True))
 
-    found: dict[Any, Any] = {}  # Channels with the same settings and gaps have the same windows.
-    for slot, column in enumerate(varying):
-        effect = standard.with_samples(columns[slot])
+    effects, shortage = {}, None
+    found: dict[Any, States] = {}  # Channels with the same settings and gaps have the same windows.
+    for channel, values in columns.items():
+        effect = standard.with_samples(values)
         try:
-            settings = predictive_settings(effect, wanted[column], delay, theiler)
-            if (key := (settings, np.isnan(columns[slot]).tobytes())) not in found:
-                found = {key: _library(States(effect, *settings), horizon, causes)}
+            chosen = cross_settings(effect, wanted[channel], delay, theiler)
+            settings = predictive_settings(effect, *chosen)
+            if (key := (settings, np.isnan(values).tobytes())) not in found:
+                effect = effect.changed(times=standard.times)  # It need remember nothing more.
+                found[key] = observed(States(effect, *settings), horizon or 0, effect)
+            effects[channel] = found[key]
         except TooShort as error:
             shortage = error
-            continue
-        states, times, targets, enough = found[key]
-        library = (
-            torch.from_numpy(states.rows(table=np.float32(columns[slot]))).to(causes.device),
-            times,
-            targets,
-        )
-        rho = simplex_correlation(library, sample(library, MOST), states.theiler, [states.columns])
-        skill[varying[enough], column] = rho.cpu().numpy()[0, enough]
-        used[column] = states.dimension, states.delay, states.theiler
+
+    skill, p_values = np.full((2, count, count), np.nan)
+    lags, cells = np.full((count, count), -(horizon or 0)), np.ix_(varying, [*effects])
+    if effects and (horizon is None or n_surrogates):
+        causes = {
+            i: standard.changed(samples=x[:, None], times=standard.times)
+            for i, x in columns.items()
+        }
+        states = [States(causes[i], s.theiler, s.taps) for i, s in effects.items()]
+        rng = np.random.default_rng(random_state)
+        links = Links([*causes.values()], states, np.not_equal(*cells), horizon, n_surrogates, rng)
+        skill[cells], p_values[cells], lags[cells] = links.skills, links.p_values, links.lags
+    if effects and horizon is not None:
+        later = standard.later(np.arange(len(standard)), horizon)
+        targets = torch.from_numpy(later).to(device, torch.float32)
+        skill[cells] = np.transpose([*_skills(effects, columns, targets)])
     if np.isnan(skill[~np.eye(count, dtype=bool)]).all():
         raise shortage or ValueError(
             f"no two channels of table have {MIN_STATES} samples in common"
         )
-    return CrossMapMatrix(skill, tuple(map(str, recording.labels)), *zip(*used, strict=True))
+    used = (
+        tuple(getattr(effects.get(channel), name, None) for channel in range(count))
+        for name in ("dimension", "delay", "theiler")
+    )
+    return CrossMapMatrix(skill, p_values, lags, tuple(map(str, recording.labels)), *used)
 
 
-def _library(states: States, horizon: int, causes: torch.Tensor) -> tuple[Any, ...]:
-    """Return the states that have causes, their times, those causes, and which are known enough."""
-    states = observed(states, horizon, states.recording)
-    targets = causes[states.ends]
-    enough = (len(targets) - targets.isnan().sum(0) >= MIN_STATES).cpu().numpy()
-    return states, torch.from_numpy(states.times).to(causes.device), targets, enough
+def _skills(
+    effects: dict[int, States], columns: dict[int, Floats], causes: torch.Tensor
+) -> Iterator[Floats]:
+    """Yield each effect's skill for every cause, at the full library and on the causes' device."""
+    for states, channels in groupby(effects, effects.__getitem__):
+        times, targets = torch.from_numpy(states.times).to(causes.device), causes[states.ends]
+        enough = (len(targets) - targets.isnan().sum(0) >= MIN_STATES).cpu().numpy()
+        for channel in channels:
+            rows = torch.from_numpy(states.rows(table=np.float32(columns[channel])))
+            library = rows.to(causes.device), times, targets
+            queries = sample(library, MOST)
+            rho = simplex_correlation(library, queries, states.theiler, [states.columns])
+            yield np.where(enough, rho.cpu().numpy()[0], np.nan)

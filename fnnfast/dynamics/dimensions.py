@@ -15,8 +15,8 @@ from fnnfast.series.glitches import cleaned
 from fnnfast.series.pooling import arrange, pool
 from fnnfast.series.recording import remembered
 from fnnfast.series.sampling import MANY, MOST
-from fnnfast.series.theiler import rows_needed, theiler_window
-from fnnfast.series.windows import Taps, Windows, fitting_size
+from fnnfast.series.theiler import DECAY_TIMES, choose_theiler, rows_needed, theiler_window
+from fnnfast.series.windows import Taps, Windows, fitting_size, usable_ends
 
 MAX_DIMENSION = 10
 MAX_COLUMNS = 100  # of a state: delays times channels
@@ -110,6 +110,28 @@ def predictive_settings(
             f"{MAX_COLUMNS} values; use fewer channels, or pass an embedding"
         )
     return theiler, Taps.even(dimension, delay)
+
+
+def cross_settings(
+    x: Recording, dimension: int | None, delay: int | None, theiler: int | None
+) -> tuple[int, int, int]:
+    """Check or choose the dimension, the delay and the Theiler window of an effect.
+
+    In a short or coarse series mutual information can miss its minimum and give half a cycle, so
+    the delay is no longer than the autocorrelation takes to decay. A weak cause hardly shows in
+    the effect's own forecast, yet needs a dimension, so a state has three values where it can.
+    """
+    if delay is None:
+        delay = min(_default_delay(x), 1 + choose_theiler(x) // DECAY_TIMES)
+        if len(usable_ends(x, Taps.even(2, delay))) < MIN_STATES:  # Gaps may be evenly spaced.
+            delay = None
+    delay, theiler = _time_scales(x, delay, theiler)
+    if dimension is None:
+        dimension, taps = _default_dimension(x, delay, theiler), Taps.even(3, delay)
+        wanted = max(x.complete.sum() // 2, 2 * MIN_STATES)
+        if dimension * x.channels < 3 and len(usable_ends(x, taps)) >= wanted:
+            dimension += 1
+    return dimension, delay, theiler
 
 
 @remembered

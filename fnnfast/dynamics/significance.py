@@ -1,58 +1,113 @@
 """Does an effect tell more about a cause than chance, a trend or a shared season would?"""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-import torch
 
 from fnnfast._arrays import Floats
-from fnnfast.dynamics import local
-from fnnfast.dynamics.seasons import NEGLIGIBLE, Seasons
-from fnnfast.embeddings.states import States
-from fnnfast.series.means import block_means
-from fnnfast.series.pooling import split_at_long_gaps
-from fnnfast.series.sampling import MANY
+from fnnfast.dynamics.lags import LagScan
+from fnnfast.dynamics.local import NOTABLE
+from fnnfast.dynamics.seasons import SHIFTS, Seasons
+from fnnfast.embeddings.states import MIN_STATES, States
+from fnnfast.series.recording import Recording
 
-COLUMNS_AT_ONCE = 200
-TIE = 0.1  # of the skill: a cycle repeats under a shift, but only to the nearest sample
+PLATEAU = 0.9  # of a peak's height
 
 
-class LinkTest(NamedTuple):
-    p_value: float
-    anomaly_skill: float
-    null: Floats
-    period: float | None
+class Links:
+    """Each standardised cause against each effect, at one ``horizon`` or, without, at many lags.
+
+    Arrays start with the axes (causes, effects). A pair that is not ``tested``, or has too few
+    samples in common, has no p-value, and nor has any without a ``count`` of surrogates.
+
+    Attributes
+    ----------
+    scanned : ndarray of shape (effects, lags)
+    curves : ndarray
+        The skill at each of those lags.
+    horizons, skills : ndarray
+        The peak of each curve among the lags where the cause comes first, and its height.
+    anomaly_skills, null : ndarray
+        That height for the cause less its trend and seasons, and for each surrogate.
+    lags : ndarray
+        Where the anomaly's peak begins, on either side.
+    p_values : ndarray
+    periods : list
+        Each cause's seasons, in samples, over a stretch of ``span``.
+    """
+
+    def __init__(
+        self,
+        causes: Sequence[Recording],
+        effects: Sequence[States],
+        tested: Any,
+        horizon: int | None,
+        count: int,
+        rng: np.random.Generator,
+    ) -> None:
+        if horizon:
+            causes = [x.with_samples(x.later(np.arange(len(x)), horizon)) for x in causes]
+        scan = LagScan(causes, effects, is_wide=horizon is None)
+        self.scanned, self.span = scan.lags - (horizon or 0), scan.span
+        shape, ahead = (len(causes), len(effects)), slice(scan.lags.shape[1] // 2, None)
+        self.curves = np.full((*shape, scan.lags.shape[1]), np.nan)
+        self.lags = np.full(shape, -(horizon or 0))
+        self.periods: list[list[float]] = [[] for _ in causes]
+        peaks = np.zeros((*shape, 1 + count + SHIFTS * bool(count)))
+
+        for i, (x, places) in enumerate(map(scan.cause, causes)):
+            enough = scan.overlaps(x, places) >= MIN_STATES
+            if not len(js := np.flatnonzero(enough.any(axis=1))):
+                continue
+            seasons = Seasons(x)
+            self.periods[i] = [scan.stride * period for period in seasons.periods]
+            both = np.array([x.samples - np.nanmean(x.samples, axis=0), seasons.anomalies])
+            found = np.where(enough[js, :, None], scan.skills(both, places, js), np.nan)
+            self.curves[i, js] = found[..., 0]
+            if seasons.explain_all:
+                continue
+            anomalous = np.nan_to_num(found[..., 1])
+            self.lags[i, js] = self.scanned[js, [*map(_onset, anomalous)]]
+            best = [anomalous[:, ahead].max(axis=1, keepdims=True)]
+            for copies in seasons.stand_ins(count, 2 * scan.margin, rng) if count else ():
+                best.append(np.nan_to_num(scan.skills(copies, places, js, ahead)).max(axis=1))
+            peaks[i, js] = np.hstack(best)
+
+        peak = ahead.start + np.nan_to_num(self.curves[..., ahead], nan=-2).argmax(axis=2)
+        self.horizons = -self.scanned[np.arange(len(effects)), peak]
+        self.skills = np.take_along_axis(self.curves, peak[..., None], 2)[..., 0]
+        self.anomaly_skills, self.null = peaks[..., 0], peaks[..., 1 : 1 + count]
+        self.p_values, tested = np.full(shape, np.nan), tested & np.isfinite(self.skills)
+        if count and tested.any():
+            self.p_values[tested] = corrected_p_values(peaks[tested], count)
 
 
-def link_test(
-    states: States, cause: Floats, effect: Floats, count: int, rng: np.random.Generator
-) -> LinkTest:
-    """Test the effect's states, given a row of the standardised cause and effect for each."""
-    # A long series is thinned, by no more than keeps its cycles, and then cut.
-    stride = max(1, min(-(-len(states) // MANY), states.theiler // 4))
-    kept = np.flatnonzero(states.sample % stride == stride - 1)[:MANY]
-    states, causes = states.select(kept), cause.shape[1]
-    pair = split_at_long_gaps(
-        block_means(states.laid_out(np.hstack([cause, effect])[kept]), stride)
-    )
-    seasons = Seasons(pair, causes)
-    period = seasons.period and seasons.period * stride
-    if np.nanvar(seasons.anomalies) < NEGLIGIBLE:
-        return LinkTest(1.0, 0.0, np.zeros(count), period)
-    squared, index = map(torch.from_numpy, states.library(np.float32).nearest(states.columns + 1))
-    weights = local.simplex_weights(squared)
+def corrected_p_values(peaks: Floats, count: int) -> Floats:
+    """Rank each pair's skill among the highest that any pair has with each stand-in.
 
-    def scores(copies: Floats) -> Floats:
-        columns = (
-            torch.from_numpy(copies.swapaxes(0, 1)[pair.complete]).float().flatten(1).contiguous()
-        )
-        rho = local.correlation(local.blend(columns, index, weights), columns).nan_to_num()
-        return rho.view(-1, causes).mean(1).double().numpy()
+    A row holds a skill, those of ``count`` surrogates, and those of the shifts. This is the
+    max-statistic of Westfall and Young, with each pair measured in its surrogates' deviations.
+    """
+    pool = peaks[:, : 1 + count]
+    z = (peaks - pool.mean(axis=1)[:, None]) / (pool.std(axis=1)[:, None] + 1e-12)
+    by_phases, by_shifts = np.hsplit(z[:, 1:].max(axis=0) >= z[:, :1], [count])
+    return np.maximum((by_phases.sum(axis=1) + 1) / (count + 1), by_shifts.mean(axis=1))
 
-    step = max(1, COLUMNS_AT_ONCE // causes)
-    batches = (seasons.rephased(min(step, count - done), rng) for done in range(0, count, step))
-    null = np.concatenate([*map(scores, batches)])
-    skill, *shifted = scores(np.concatenate([seasons.anomalies[None], seasons.shifted()]))
-    by_phases = (np.sum(null >= skill) + 1) / (count + 1)
-    by_shifts = sum(other >= skill - TIE * abs(skill) for other in shifted) / max(1, len(shifted))
-    return LinkTest(float(max(by_phases, by_shifts)), float(skill), null, period)
+
+def direction(skill: Any, reverse_skill: Any, lag: Any, reverse_lag: Any) -> Any:
+    """Return over 0 if a link runs from the cause, under 0 if it runs back, and 0 if in doubt.
+
+    A clear lead in skill is one vote. A cause that comes first in only one of the two cross maps
+    is another (Ye et al., Sci. Rep. 5, 14750, 2015).
+    """
+    lead = np.subtract(skill, reverse_skill)
+    return 1 * (lead >= NOTABLE) - (lead <= -NOTABLE) + (lag >= 0) - (reverse_lag >= 0)
+
+
+def _onset(curve: Floats) -> int:
+    """A state spans several samples, so the skill stays near its peak for some lags after it."""
+    peak, middle = int(curve.argmax()), len(curve) // 2
+    while peak not in (0, middle) and curve[peak - 1] >= PLATEAU * curve.max():
+        peak -= 1
+    return peak

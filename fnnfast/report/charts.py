@@ -146,14 +146,19 @@ def recurrence(result: dynamics.Recurrence, places: Indices, x: Recording) -> Ch
 def cross_map(result: dynamics.CrossMapMatrix, x: Recording) -> Chart:
     count = x.channels
     skills = np.where(np.eye(count, dtype=bool), np.nan, result.skill).round(2)
-    trace: Chart = {"type": "heatmap", "z": skills, "zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2}
-    trace |= {"colorscale": [[0, "#f3f6f9"], [1, BLUE]], "hoverinfo": "z", "hoverongaps": False}
-    trace["colorbar"] = {"title": {"text": "ρ"}, "thickness": 10, "outlinewidth": 0}
-    trace["texttemplate"] = "%{z:.2f}" if count <= 12 else ""
+    cells: Chart = {"type": "heatmap", "zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2}
+    cells |= {"texttemplate": "%{z:.2f}" if count <= 12 else "", "hoverongaps": False}
+    cells |= {"customdata": result.p_values.round(3)}
+    cells["hovertemplate"] = "ρ = %{z}, p = %{customdata}<extra></extra>"
+    rest: Chart = {"z": np.where(result.links, np.nan, skills), "textfont": {"color": GREY}}
+    rest |= {"colorscale": [[0, "#f6f7f9"], [1, "#f6f7f9"]], "showscale": False}
+    links: Chart = {"z": np.where(result.links, skills, np.nan), "showscale": result.links.any()}
+    links["colorscale"] = [[0, "#d5e2ef"], [1, BLUE]]
+    links["colorbar"] = {"title": {"text": "ρ"}, "thickness": 10, "outlinewidth": 0}
     ticks: Chart = {"tickvals": [*range(count)], "ticktext": [*map(_name, x.labels)]}
     ticks |= {"showgrid": False, "constrain": "domain"}
     return _chart(
-        [trace],
+        [cells | rest, cells | links],
         min(220 + 40 * count, 800),
         xaxis=_axis("Effect", **ticks),
         yaxis=_axis("Cause", autorange="reversed", scaleanchor="x", **ticks),

@@ -16,7 +16,8 @@ def test_the_speed_cases_give_kedms_results(peer):
 def test_the_accuracy_tables_print(capsys):
     pytest.importorskip("statsmodels")
     main(["forecast", "--parts", "short", "--runs", "1"])
-    main(["causes", "--linked", "0", "--unlinked", "1"])
+    main(["causes", "--linked", "0", "--unlinked", "1", "--lagged", "1", "--tables", "0"])
     printed = capsys.readouterr().out
     assert "Ricker, noisy" in printed
     assert "false alarms" in printed
+    assert "with its lag" in printed

@@ -9,12 +9,13 @@ from numpy.testing import assert_allclose
 
 from bench import causes
 from fnnfast import datasets
-from fnnfast.dynamics import cross_map, cross_map_matrix, cross_matrix, significance
+from fnnfast.dynamics import cross_map, cross_map_matrix, cross_matrix, lags
 from fnnfast.neighbors import backend_info, using
 
 X, Y = causes.logistic_maps(600, np.random.default_rng(0), coupling=0.2)
 PLAIN = {"delay": 1, "theiler": 0}
 QUICK = {"n_surrogates": 39}
+SKILLS = {"horizon": 0, "n_surrogates": 0}
 BACKENDS = [
     {"fallback": True},
     *({"instruction_set": s} for s in backend_info()["instruction_sets"]),
@@ -56,7 +57,7 @@ def test_the_matrix_matches_the_oracle(samples, channels, backend):
 def test_the_matrix_matches_kedm(peer):
     kedm = peer("kedm")
     table = datasets.lorenz(500).states.astype(np.float32)
-    skill = cross_map_matrix(table, 3, delay=2, theiler=0).skill
+    skill = cross_map_matrix(table, 3, delay=2, theiler=0, **SKILLS).skill
     assert_allclose(skill.T, kedm.xmap(table, [3] * 3, tau=2, Tp=0), atol=1e-4)
 
 
@@ -64,15 +65,19 @@ def test_the_matrix_matches_kedm(peer):
 def test_the_gpu_gives_the_cpus_matrix():
     table = datasets.lorenz(2000).states.copy()
     table[50:60, 1] = np.nan
-    gpu, cpu = (cross_map_matrix(table, device=device).skill for device in ("cuda", "cpu"))
+    gpu, cpu = (
+        cross_map_matrix(table, device=device, **SKILLS).skill for device in ("cuda", "cpu")
+    )
     assert_allclose(gpu, cpu, atol=1e-4)
 
 
-def test_the_matrix_is_cross_map_for_each_pair():
-    result = cross_map_matrix(pd.DataFrame({"prey": X, "hunter": Y}))
-    pair = cross_map(cause=X, effect=Y, **QUICK)
-    assert result.to_frame().loc["prey", "hunter"] == pytest.approx(pair.skill, abs=1e-5)
-    assert result.skill[1, 0] == pytest.approx(pair.reverse_skill, abs=1e-5)
+@pytest.mark.parametrize(("horizon", "close"), [(0, 1e-5), (None, 5e-3)])
+def test_the_matrix_is_cross_map_for_each_pair(horizon, close):
+    result = cross_map_matrix(pd.DataFrame({"prey": X, "hunter": Y}), horizon=horizon)
+    pair = cross_map(cause=X, effect=Y, horizon=horizon, **QUICK)
+    assert result.lags[[0, 1], [1, 0]].tolist() == [pair.lag, pair.reverse_lag]
+    assert result.to_frame().loc["prey", "hunter"] == pytest.approx(pair.skill, abs=close)
+    assert result.skill[1, 0] == pytest.approx(pair.reverse_skill, abs=close)
     assert "prey as a cause of hunter" in str(result)
 
 
@@ -86,15 +91,18 @@ def test_a_bad_channel_spoils_only_its_own_pairs():
     assert_allclose(result.skill[:2, :2], cross_map_matrix(table[:, :2]).skill, atol=1e-5)
     assert np.isnan(result.skill[2:5]).all()
     assert np.isnan(result.skill[:, 2:5]).all()
+    assert np.array_equal(np.isnan(result.p_values), np.isnan(result.skill) | np.eye(6, dtype=bool))
     assert result.dimensions[2:5] == (None,) * 3
     assert result.skill[5, 1] == pytest.approx(result.skill[0, 1], abs=0.05)
 
 
 def test_long_series_are_scored_and_tested_on_a_sample(monkeypatch):
-    whole = cross_map_matrix(np.column_stack([X, Y])).skill
+    table = np.column_stack([X, Y])
+    whole = [cross_map_matrix(table, **options).skill for options in (SKILLS, QUICK)]
     monkeypatch.setattr(cross_matrix, "MOST", 300)
-    monkeypatch.setattr(significance, "MANY", 300)
-    assert 0 < abs(cross_map_matrix(np.column_stack([X, Y])).skill - whole)[0, 1] < 0.05
+    monkeypatch.setattr(lags, "MANY", 300)
+    for options, skill in zip((SKILLS, QUICK), whole, strict=True):
+        assert 0 < abs(cross_map_matrix(table, **options).skill - skill)[0, 1] < 0.05
     x, y = causes.twice(causes.season(96))(1500, np.random.default_rng(0))
     assert cross_map(cause=x, effect=y, **QUICK).period == pytest.approx(96, rel=0.02)
 
@@ -179,6 +187,7 @@ def test_the_seed_fixes_the_draws():
         ),
         (lambda: cross_map(cause=X, effect=Y, n_surrogates=5), "at least 19"),
         (lambda: cross_map(cause=X, effect=Y, embedding=Y, delay=1), "either an embedding"),
+        (lambda: cross_map_matrix(np.column_stack([X, Y]), n_surrogates=5), "at least 19"),
         (lambda: cross_map_matrix(X), "two channels"),
         (lambda: cross_map_matrix(np.column_stack([X, Y])[:20]), "too short.* at least 30"),
         (lambda: cross_map_matrix(np.column_stack([X, Y]), [2]), "1 entries"),
@@ -197,5 +206,7 @@ def test_the_plots_show_the_results():
     for ax in (curve, heat):
         ax.figure.canvas.draw()
     assert_allclose(curve.lines[0].get_ydata(), pair.curve)
+    assert_allclose(curve.figure.axes[1].lines[0].get_xydata().T, [pair.lags, pair.lag_skills])
+    assert heat.images[0].get_array()[1, 0] is np.ma.masked
     assert heat.images[0].get_array()[0, 1] == matrix.skill[0, 1]
     plt.close("all")
