@@ -16,7 +16,7 @@ from bench.forecast import Maker, autoregressive, ricker
 from bench.timing import print_table
 from fnnfast import datasets
 from fnnfast._arrays import Floats
-from fnnfast.dynamics import cross_map, cross_map_matrix
+from fnnfast.dynamics import CrossMap, cross_map, cross_map_matrix
 
 Pair = Callable[[int, Generator], tuple[Floats, Floats]]
 
@@ -187,10 +187,8 @@ def linked_row(pair: Pair, n: int, seeds: range) -> dict[str, object]:
         "samples": n,
         "ρ": f"{np.mean([r.skill for r in right]):.2f}",
         "reverse ρ": f"{np.mean([r.skill for r in wrong]):.2f}",
-        "found": _share([r.p_value <= LEVEL and r.skill > r.reverse_skill for r in right]),
-        "found backwards": _share(
-            [r.p_value <= LEVEL and r.skill > r.reverse_skill for r in wrong]
-        ),
+        "found": _share([*map(_is_found, right)]),
+        "found backwards": _share([*map(_is_found, wrong)]),
         "reverse alarms": _share([r.p_value <= LEVEL for r in wrong]),
     }
 
@@ -222,13 +220,20 @@ def lagged_row(system: Driven, seeds: range) -> dict[str, object]:
     row: dict[str, object] = {"samples": system.samples}
     for suffix, horizon in {"": None, ", horizon 0": 0}.items():
         results = [cross_map(cause=x, effect=y, horizon=horizon) for x, y in linked]
-        found = [r.p_value <= LEVEL and r.skill > r.reverse_skill for r in results]
+        found = [*map(_is_found, results)]
         near = [abs(r.lag - lag) <= 1 for r, lag in zip(results, lags, strict=True)]
         chances = [cross_map(cause=x, effect=y, horizon=horizon).p_value for x, y in unlinked]
         row[f"found{suffix}"] = _share(found)
         row[f"with its lag{suffix}"] = _share([*np.logical_and(found, near)])
         row[f"false alarms{suffix}"] = _share([p <= LEVEL for p in chances])
-    return row
+    told = (
+        cross_map(cause=x, effect=y, horizon=-k) for (x, y), k in zip(linked, lags, strict=True)
+    )
+    return row | {"found, told the lag": _share([*map(_is_found, told)])}
+
+
+def _is_found(result: CrossMap) -> bool:
+    return result.p_value <= LEVEL and result.skill > result.reverse_skill
 
 
 def _share(flags: list[bool]) -> str:

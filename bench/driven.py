@@ -45,6 +45,10 @@ def cubic(now: float, _: float, push: float, shock: float) -> float:
     return (2.55 - 0.2 * push) * now * (1 - now**2)
 
 
+def full_cubic(now: float, _: float, push: float, shock: float) -> float:
+    return 2.59 * now * (1 - now**2)
+
+
 def tent(now: float, _: float, push: float, shock: float) -> float:
     return (0.98 - 0.1 * push) * min(now / 0.4, (1 - now) / 0.6)
 
@@ -65,8 +69,9 @@ def red_noise(now: float, _: float, push: float, shock: float) -> float:
 DRIVEN = {
     "tent drives cubic": Driven(tent, cubic, 500),
     "sine drives tent, short": Driven(sine, tent, 200),
-    "cubic drives Lozi, 5% noise": Driven(cubic, lozi, 1000, noise=0.05),
-    "Lozi drives sine, 5% missing": Driven(lozi, sine, 500, missing=0.05),
+    "cubic drives Lozi, 5% noise": Driven(full_cubic, lozi, 1000, noise=0.05),
+    "cubic in four bands drives Lozi, 5% noise": Driven(cubic, lozi, 1000, noise=0.05),
+    "Lozi drives sine weakly, 5% missing": Driven(lozi, sine, 500, missing=0.05),
     "two populations, 10% noise": Driven(population, population, 500, noise=0.1),
     "red noise drives a population": Driven(red_noise, population, 500),
 }

@@ -15,7 +15,7 @@ from fnnfast.series.spectra import vertex
 from fnnfast.series.trends import least_squares, trend_terms
 
 FALSE_LINES = 0.02  # the chance that noise shows a line
-MAX_SEASONS, HARMONICS, SHIFTS = 5, 6, 39
+MAX_SEASONS, HARMONICS, SHIFTS = 5, 6, 19
 COLUMNS_AT_ONCE = 256
 PADDING = 8  # spectral bins for each that the length resolves
 WIDTHS = (3, 7, 17)  # of a mean over samples in order of phase

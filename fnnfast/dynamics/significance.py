@@ -86,8 +86,8 @@ class Links:
 def corrected_p_values(peaks: Floats, count: int) -> Floats:
     """Rank each pair's skill among the highest that any pair has with each stand-in.
 
-    A row holds a skill, those of ``count`` surrogates, and those of the shifts. This is the
-    max-statistic of Westfall and Young, with each pair measured in its surrogates' deviations.
+    A row holds a skill, those of ``count`` surrogates, and those of the shifts. Each pair is
+    measured in its own surrogates' deviations, so that one with a wide null hides no other.
     """
     pool = peaks[:, : 1 + count]
     z = (peaks - pool.mean(axis=1)[:, None]) / (pool.std(axis=1)[:, None] + 1e-12)
@@ -106,7 +106,7 @@ def direction(skill: Any, reverse_skill: Any, lag: Any, reverse_lag: Any) -> Any
 
 
 def _onset(curve: Floats) -> int:
-    """A state spans several samples, so the skill stays near its peak for some lags after it."""
+    """Return where a peak begins: a state spans several lags, which all score about as well."""
     peak, middle = int(curve.argmax()), len(curve) // 2
     while peak not in (0, middle) and curve[peak - 1] >= PLATEAU * curve.max():
         peak -= 1

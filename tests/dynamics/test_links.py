@@ -101,9 +101,9 @@ def test_the_surrogates_get_the_same_search():
 def test_the_correction_holds_the_rate_of_a_whole_family():
     rng = np.random.default_rng(0)
     scales = np.geomspace(0.01, 1, 50)[:, None]
-    p = np.array([corrected_p_values(scales * rng.normal(size=(50, 139)), 99) for _ in range(600)])
+    p = np.array([corrected_p_values(scales * rng.normal(size=(50, 119)), 99) for _ in range(600)])
     assert 0.015 < (p <= 0.05).any(axis=1).mean() < 0.07
-    peaks = scales * rng.normal(size=(50, 139))
+    peaks = scales * rng.normal(size=(50, 119))
     peaks[0, 0] = 0.08  # small, but 8 of its own deviations
     assert corrected_p_values(peaks, 99)[0] == 0.01
 
