@@ -148,8 +148,8 @@ def cross_map(result: dynamics.CrossMapMatrix, x: Recording) -> Chart:
     skills = np.where(np.eye(count, dtype=bool), np.nan, result.skill).round(2)
     cells: Chart = {"type": "heatmap", "zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2}
     cells |= {"texttemplate": "%{z:.2f}" if count <= 12 else "", "hoverongaps": False}
-    cells |= {"customdata": result.p_values.round(3)}
-    cells["hovertemplate"] = "ρ = %{z}, p = %{customdata}<extra></extra>"
+    cells |= {"customdata": result.p_values.round(3), "name": ""}
+    cells["hovertemplate"] = "ρ = %{z}, p = %{customdata}"
     rest: Chart = {"z": np.where(result.links, np.nan, skills), "textfont": {"color": GREY}}
     rest |= {"colorscale": [[0, "#f6f7f9"], [1, "#f6f7f9"]], "showscale": False}
     links: Chart = {"z": np.where(result.links, skills, np.nan), "showscale": result.links.any()}
