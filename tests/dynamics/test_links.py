@@ -195,8 +195,9 @@ def test_a_link_shows_through_a_season_with_sharp_edges():
     assert abs(result.lag - 4) <= 1
 
 
-def test_algae_drive_the_rotifers_that_eat_them(data_dir):
+def test_algae_show_later_in_the_rotifers_that_eat_them(data_dir):
     table = pd.read_csv(data_dir / "more/chemostat.csv.gz")
     result = cross_map(cause=table.iloc[:, 1], effect=table.iloc[:, 2])
     assert result.p_value <= 0.05
-    assert result.lag >= 0
+    assert result.lag > 0
+    assert result.skill > result.lag_skills[result.lags == 0][0] + 0.2
