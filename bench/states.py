@@ -32,7 +32,9 @@ def _edm(method: Any) -> Measure:
 
 def _cross_map(flow: Flow, x: Any, z: Any) -> float:
     cause = flow.states[HALF:SAMPLES, -1]
-    return dynamics.cross_map(cause=cause, effect=x[HALF:], embedding=z, n_surrogates=19).skill
+    return dynamics.cross_map(
+        cause=cause, effect=x[HALF:], embedding=z, horizon=0, n_surrogates=19
+    ).skill
 
 
 def _true_recurrences(flow: Flow, x: Any, z: Any) -> float:

@@ -148,6 +148,9 @@ def _dynamics() -> dict[str, Case]:
     cases = {name: _calling(function, _series) for name, function in of_a_series.items()} | {
         "cross_map": _calling(lambda s: dynamics.cross_map(cause=s[:, 1], effect=s[:, 0]), states),
         "cross_map_matrix": _calling(dynamics.cross_map_matrix, states),
+        "cross_map_matrix, skills alone": _calling(
+            partial(dynamics.cross_map_matrix, horizon=0, n_surrogates=0), states
+        ),
     }
     helpers = ("choose_delay", "choose_theiler", "match_ends")
     return {f"dynamics.{name}": case for name, case in cases.items()} | {
