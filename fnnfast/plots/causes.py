@@ -1,5 +1,6 @@
 """Figures of cross maps, behind their results' ``plot`` methods."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,8 @@ def convergence(result: Any, ax: Axes | None) -> Axes:
     ticks = result.library_sizes[::-2]
     ax.set_xticks(ticks, [str(size) for size in ticks])
     ax.minorticks_off()
-    ax.set_title(f"Does {result.cause} drive {result.effect}?", fontsize="medium", parse_math=False)
+    title = textwrap.fill(f"Does {result.cause} drive {result.effect}?", 36)
+    ax.set_title(title, fontsize="medium", parse_math=False)
     ax.legend(edgecolor="none", fontsize="small")
     if is_scanned:
         _by_lag(result, make_axes_locatable(ax).append_axes("right", "100%", 0.45, sharey=ax))

@@ -63,7 +63,10 @@ def classification(result: "Classification", *, ax: Axes | None = None) -> Axes:
     ax.set_yticks([0, 1], ["Surrogates", "Series"])
     ax.set(xlabel="Error of a linear forecast that neighbours explain", ylim=(-0.6, 1.6))
     tested = len(gains) and result.verdict != "periodic"  # Repetition decides that verdict.
-    ax.set_title(result.verdict.capitalize() + (f" (p = {result.p_value:.2g})" if tested else ""))
+    why = f" (p = {result.p_value:.2g})"
+    if result.p_value == 1 and result._is_reversible:
+        why = ": it gains as much when read backwards"
+    ax.set_title(result.verdict.capitalize() + why * bool(tested))
     show_percent(ax.xaxis)
     return ax
 

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import signal
 
 from bench.chaos.impostors import (
@@ -122,6 +124,16 @@ def test_the_exponent_is_one_estimator_whatever_the_verdict():
     for x, result in zip(inputs, results, strict=True):
         assert result.exponent == pytest.approx(np.median(result.estimates))
         assert lyapunov(x).exponent in (None, result.exponent)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.integers(12, 200), st.floats(0, 0.4), st.integers(1, 4), st.sampled_from([1, 8, 1e6]))
+def test_any_short_series_has_an_ordered_interval_or_a_reason(n, missing, trials, levels):
+    x = (orbit("Hénon", n) * levels).round()
+    x[2:][np.random.default_rng(n).random(n - 2) < missing] = np.nan
+    result = lyapunov(np.array_split(x, trials), force=True)
+    assert result.reason or result.interval[0] <= result.exponent <= result.interval[1]
 
 
 def test_the_sunspots_rhythm_is_named(peer):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fnnfast._arrays import Floats
+from fnnfast._arrays import ROUNDING, Floats
 from fnnfast.dynamics.exponents.tangents import Growth, Orbit, curved_maps, flat_maps
 from fnnfast.embeddings.states import States
 
@@ -71,7 +71,7 @@ def estimate(views_at: Views, cycle: float) -> Estimate:
         orbit = pilot if is_pilot else Orbit(states, step, cycle, max(NEIGHBORS), i / len(views))
         growths += [orbit.growth(count, fit) for count in NEIGHBORS]
     members = np.array([each.rates.mean() for each in growths])
-    surprise = np.median([each.misses @ each.radii / each.radii.sum() for each in growths]) / step
+    surprise = np.median([np.average(g.misses, weights=g.radii + ROUNDING) for g in growths]) / step
     return Estimate(*_interval(growths, members), members, float(cycle), float(surprise))
 
 

@@ -151,7 +151,7 @@ def lyapunov(
         return result(reason=str(error))
     views = views_at(found.cycle)
     states = views[len(views) // 2]
-    doubt = "" if classification.verdict == "nonlinear" else classification.clause
+    doubt = "" if classification.verdict == "nonlinear" else classification.clause.split(":")[0]
     if found.low > 0 and not doubt:
         doubt = doubt_of(states, found)
     # Noise can pull an estimate below zero, but a shift along a flow never decays.
