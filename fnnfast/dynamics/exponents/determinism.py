@@ -16,9 +16,9 @@ from fnnfast.series.sampling import FEW, spread_rows
 MOST_CYCLES = 300  # Among more, the nearest neighbours would differ by noise alone.
 NEAR, FAR = slice(2), slice(4, 16)  # ranks among the passes of the orbit
 LYAPUNOV_TIMES = 3  # for which neighbours are followed
-LEAST_GROWTH = 0.5  # of what the exponent foretells for that time
+LEAST_GROWTH = 0.49  # of what the exponent foretells for that time
 LEAST_LEAD = 0.86  # the share of its lead that the nearer keeps while it moves e times as far
-LUCK = 1.5  # in the lead, times the root of the number of states
+LUCK = 1.5  # that either may owe to chance, times the root of the number of states
 MOST_SURPRISE = 1.25  # the held-out error of the maps, over the growth in the same time
 
 
@@ -27,14 +27,14 @@ def doubt_of(states: States, found: Estimate) -> str:
     times = LYAPUNOV_TIMES * np.linspace(0, 1, 13) ** 1.5 / found.exponent
     steps = np.unique(times.clip(max=states.recording.lengths.max() / 3).round()).astype(np.int64)
     near, far = _log_distances(states, found.cycle, steps).T
-    growth = np.fmax.accumulate(near - near[0])
-    if not growth[-1] > LEAST_GROWTH * found.exponent * steps[-1]:
+    growth, luck = np.fmax.accumulate(near - near[0]), LUCK / len(states) ** 0.5
+    if not growth[-1] > (LEAST_GROWTH + luck) * found.exponent * steps[-1]:
         return "real neighbours part much more slowly than that"
     # The first growth may be that of noise, which made the nearest look nearer than they are.
     starts, lead = np.linspace(0, 1, 5), far - near
     starts = starts[(starts == 0) | (starts + near[0] < -2)]
     before, after = (np.interp(starts + by, growth, lead, right=0) for by in (0, 1))
-    keeps_lead = (after - LUCK / len(states) ** 0.5 > LEAST_LEAD * np.maximum(before, 0.1)).any()
+    keeps_lead = (after - luck > LEAST_LEAD * np.maximum(before, 0.1)).any()
     # A short series has no close neighbours, but its maps can still foresee how far ones part.
     if keeps_lead or found.surprise < MOST_SURPRISE * found.exponent:
         return ""

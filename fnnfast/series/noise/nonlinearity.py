@@ -50,13 +50,16 @@ def nonlinearity(
     is_reversible = bool(
         gain > gains.max() and analogues.gains(scores, backward=True).mean() > REVERSIBLE * gain
     )
-    lasting = max(trial.gains[-1] - trial.analogues.chance for trial in trials)
+    # In a smooth scale even the longest horizon is brief, but a short series may have no other.
+    coarse = (trial for trial in trials if is_short or is_coarse(trial.octave.values))
     if gain < MIN_GAIN:
         p_value, against = 1.0, f"where {MIN_GAIN:.0%} is needed"
     elif (
         # Clipped, rectified or shifted noise has no arrow of time, and is soon forgotten.
         is_reversible
-        and min(gain / 2, lasting) < MIN_GAIN
+        and (
+            gain < 2 * MIN_GAIN or all(t.gains[-1] < MIN_GAIN + t.analogues.chance for t in coarse)
+        )
         and not channel_scale(x, octave.channel).is_rhythmic
     ):
         p_value, against = 1.0, "but do as well when read backwards, as in distorted noise"
