@@ -136,6 +136,12 @@ def test_any_short_series_has_an_ordered_interval_or_a_reason(n, missing, trials
     assert result.reason or result.interval[0] <= result.exponent <= result.interval[1]
 
 
+@pytest.mark.parametrize("name", ["pendulum_train", "pendulum_test"])
+def test_chaos_with_no_arrow_of_time_is_not_noise(data_dir, name):
+    channels = np.loadtxt(data_dir / f"{name}.csv.gz", delimiter=",")
+    assert [classify(x).verdict for x in channels] == ["nonlinear"] * 4
+
+
 def test_the_sunspots_rhythm_is_named(peer):
     peer("statsmodels")
     from statsmodels.datasets import sunspots

@@ -15,6 +15,7 @@ from fnnfast.series.shuffling import new_phases
 
 MIN_GAIN = 0.04  # Rounded or skewed noise is not quite linear, which a long series would show.
 REVERSIBLE = 0.6  # the share of the gain that is left when neighbours are read backwards
+LASTING = 0.1  # the gain at the longest horizon of any scale that distortion seldom gives
 
 
 class Nonlinearity(NamedTuple):
@@ -50,16 +51,13 @@ def nonlinearity(
     is_reversible = bool(
         gain > gains.max() and analogues.gains(scores, backward=True).mean() > REVERSIBLE * gain
     )
-    # In a smooth scale even the longest horizon is brief, but a short series may have no other.
-    coarse = (trial for trial in trials if is_short or is_coarse(trial.octave.values))
+    lasting = max(trial.gains[-1] - trial.analogues.chance for trial in trials)
     if gain < MIN_GAIN:
         p_value, against = 1.0, f"where {MIN_GAIN:.0%} is needed"
     elif (
         # Clipped, rectified or shifted noise has no arrow of time, and is soon forgotten.
         is_reversible
-        and (
-            gain < 2 * MIN_GAIN or all(t.gains[-1] < MIN_GAIN + t.analogues.chance for t in coarse)
-        )
+        and (gain < 2 * MIN_GAIN or lasting < LASTING)
         and not channel_scale(x, octave.channel).is_rhythmic
     ):
         p_value, against = 1.0, "but do as well when read backwards, as in distorted noise"
