@@ -157,9 +157,9 @@ def sketch_divergence(states: States, cycle: float, dt: float) -> Divergence | N
 def following(states: States, pairs: Indices, steps: Indices) -> Iterator[Floats]:
     """Yield the distance within each pair of rows, (2, pairs), so many steps later; or NaN."""
     ends, row_at = states.ends[pairs], states.rows_by_position()
+    table = np.vstack([states.rows(), np.full(states.columns, np.nan)])  # Row -1 is no state.
     for step in steps:
-        later = row_at[states.recording.moved(ends, step)]
-        yield np.where(later.min(axis=0) < 0, np.nan, _distances(*states.rows(later)))
+        yield _distances(*table.take(row_at[states.recording.moved(ends, step)], axis=0))
 
 
 def _steps_of(fit: Any, dt: float) -> tuple[int, int]:
