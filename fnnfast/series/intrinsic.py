@@ -155,5 +155,5 @@ def _longest_level(slopes: Floats) -> int | None:
 
 def _beats_surrogates(classification: Classification) -> bool:
     """Chaos in many dimensions is barely nonlinear. That is enough for a bound, not for a value."""
-    chance = max(0.01, 2 * classification.surrogate_gains.max(initial=0))
+    chance = max(0.01, 3 * classification.surrogate_gains.max(initial=0))
     return classification.gain > chance and not classification._is_reversible
