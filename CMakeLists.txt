@@ -29,10 +29,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 include_directories(csrc)
-# A fused multiply-add rounds differently, and the back ends must agree to the bit.
+# The back ends must agree to the bit, whatever flags the user adds: a fused multiply-add rounds
+# differently, and ties at distance zero rely on denormals.
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wall;-Wno-psabi;-Wno-unknown-pragmas>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;--threads=0>")
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math;-ffp-contract=off;-Wall;-Wno-psabi;-Wno-unknown-pragmas>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-ftz=false;-prec-div=true;-prec-sqrt=true;--threads=0>")
 
 # Each folder's kernel.cpp is compiled once for each instruction set, and the rest once.
 file(GLOB kernel_sources CONFIGURE_DEPENDS csrc/*/kernel.cpp)

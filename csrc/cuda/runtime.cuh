@@ -65,6 +65,9 @@ __device__ __forceinline__ int64_t atomic_add(int64_t* total, int value) {
   return atomicAdd(reinterpret_cast<Counter*>(total), static_cast<Counter>(value));
 }
 
+// Ends the kernel, and the host's next call gets an error.
+__device__ __forceinline__ void fail() { __trap(); }
+
 // The `shared_bytes` of the launch, uninitialised.
 __device__ __forceinline__ void* shared_memory() {
   extern __shared__ __align__(16) char bytes[];

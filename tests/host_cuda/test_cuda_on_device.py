@@ -30,7 +30,7 @@ def test_the_chosen_search(kind, dtype, k, criterion):
     assert_same_as_on_the_cpu(false_fractions, z, k, **options)
 
 
-@pytest.mark.parametrize(("units", "k"), [(14, 1), (40, 1), (500, 1), (40, 30), (500, 3)])
+@pytest.mark.parametrize(("units", "k"), [(20, 1), (40, 1), (500, 1), (40, 30), (500, 3)])
 def test_wide_batches(units, k):
     z = cloud("gaussian", 5003, units)
     assert_same_as_on_the_cpu(false_fractions, z, k, rtol=0.3, pruning=False)

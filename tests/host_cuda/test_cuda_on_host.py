@@ -106,12 +106,31 @@ def test_distances_match_the_oracle(memory_checked):
 @both_types
 @pytest.mark.parametrize(
     ("rows", "units"),
-    [(2500, 13), (700, 17), (200, 17)],
+    [(2500, 19), (700, 23), (200, 23)],
     ids=["most-in-shared-memory", "wider", "noting-rows"],
 )
 def test_the_nearest_in_wide_batches(checked, dtype, rows, units):
     z = cloud("grid", rows, units, dtype=dtype)[None]
     assert_lists_match(checked, z, 1, 37, times=np.arange(rows), theiler=2)
+
+
+@pytest.mark.parametrize(
+    ("first", "origin", "step"),
+    [(0, 1.7e9, 0.1), (np.nan, 1e16, 2), (-np.inf, 0, 1e-50), (0, 1e300, 1e290), (1e40, 0, 1)],
+)
+def test_times_that_float32_cannot_hold(memory_checked, first, origin, step):
+    times = origin + step * np.arange(400.0)
+    times[0] = first
+    z = np.arange(400, dtype=np.float32)[None, :, None]  # The nearest rows are in the window.
+    assert_lists_match(memory_checked, z, 1, 400, times=times, theiler=3 * step)
+
+
+@pytest.mark.parametrize("live", [1, 2, 3, 5])
+@pytest.mark.parametrize("criterion", ["kennel", "paper"])
+def test_dead_units_merge_the_passes_of_trees(memory_checked, live, criterion):
+    z = cloud("gaussian", 150, 7) * np.where(np.arange(7) < live, 1, 0.002).astype(np.float32)
+    actual = memory_checked.counts(z[None], 1, pruning=True, criterion=criterion)
+    assert_array_equal(actual[0], oracle.counts(z, 1, criterion, rtol=3.0))
 
 
 @pytest.mark.parametrize("criterion", ["kennel", "paper"])

@@ -69,8 +69,10 @@ struct SearchLists {
   FNN_INLINE void operator()() const {
     const Own lists{plan, plan.columns, plan.capacity, plan.keys + blockIdx.x * plan.block_keys};
     while (take_task()) {
-      Caution caution = Caution::guess;
-      while (!lists.collect(caution)) caution = Caution(int(caution) + 1);
+      for (auto caution = Caution::guess; !lists.collect(caution);) {
+        if (caution == Caution::crawl) fail();  // Only a bug gets here, and must not hang the GPU.
+        caution = Caution(int(caution) + 1);
+      }
       if (plan.sorts()) {
         each_list(Own::count(), [&](int number, int size) { sort_keys(lists.list(number), size); });
         __syncthreads();

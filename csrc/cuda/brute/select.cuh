@@ -68,7 +68,7 @@ FNN_INLINE K select_bound(const K* keys, int size, int wanted, Histogram& histog
     __syncwarp();
     low += K(bin) << shift;
     high = lesser(high, low + (K(1) << shift) - 1);
-    if (whole) return high;
+    if (whole || shift == 0) return high;
   }
 }
 

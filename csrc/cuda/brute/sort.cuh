@@ -6,7 +6,8 @@
 
 namespace fnn::cuda {
 
-// Key i * 32 + lane is a lane's item i. Places past the end of the list hold the largest key.
+// A lane holds eight keys in a row, so that the short gaps, which are the most common, need no
+// shuffle. Places past the end of the list hold the largest key.
 template <class K>
 class KeyTile {
  public:
@@ -26,31 +27,31 @@ class KeyTile {
 
   // Sorts each bitonic run of this length: the first upwards, the next downwards, and so on.
   FNN_INLINE void merge(int run) {
+#pragma unroll 1
+    for (int gap = run / 2; gap >= kItems; gap /= 2) {
+      const bool takes_lesser = !(place(0) & gap) == !(place(0) & run);
+      FNN_UNROLL
+      for (int i = 0; i < kItems; ++i) {
+        const K theirs = from_lane(items_[i], own_lane() ^ gap / kItems);
+        if ((theirs < items_[i]) == takes_lesser) items_[i] = theirs;
+      }
+    }
     FNN_UNROLL
     for (int gap = kItems / 2; gap > 0; gap /= 2) {
-      if (gap * kWarp >= run) continue;
+      if (gap >= run) continue;
       FNN_UNROLL
       for (int i = 0; i < kItems; ++i) {
         if (i & gap) continue;
         const K first = items_[i], second = items_[i | gap];
-        const bool swap = (second < first) == !(i * kWarp & run);
+        const bool swap = (second < first) == !(place(i) & run);
         items_[i] = swap ? second : first;
         items_[i | gap] = swap ? first : second;
-      }
-    }
-#pragma unroll 1
-    for (int gap = lesser(run, kWarp) / 2; gap > 0; gap /= 2) {
-      FNN_UNROLL
-      for (int i = 0; i < kItems; ++i) {
-        const K theirs = from_lane(items_[i], own_lane() ^ gap);
-        const bool takes_lesser = !(own_lane() & gap) == !(place(i) & run);
-        if ((theirs < items_[i]) == takes_lesser) items_[i] = theirs;
       }
     }
   }
 
  private:
-  static FNN_INLINE int place(int item) { return item * kWarp + own_lane(); }
+  static FNN_INLINE int place(int item) { return own_lane() * kItems + item; }
 
   K items_[kItems];
 };

@@ -22,7 +22,6 @@ struct NearestPlan : Problem<T> {
     T tile[kTileRows];
     T query[kGroup];
     T least[kGroup];
-    int where[kGroup];
   };
 
   Columns<T> columns;
@@ -30,6 +29,7 @@ struct NearestPlan : Problem<T> {
   // Whether to note the row itself. Finding it in the chunk afterwards takes time that grows with
   // the square of the units, but not with the rows.
   bool notes_rows;
+  float rough_theiler;
   int groups;
   int span_rows;
   int spans;
@@ -42,6 +42,7 @@ struct NearestPlan : Problem<T> {
         columns(columns),
         staged(columns.units * sizeof(Staged) <= kMostSharedBytes),
         notes_rows(!staged && 25 * columns.units > problem.batch.rows),
+        rough_theiler(float(std::min(problem.request.theiler, 4 * kLatestRoughTime))),
         groups(divide_up(problem.queries(), kGroup)) {
     const int64_t all_groups = problem.batch.models * groups;
     const int64_t entries = all_groups * kGroup * columns.units;
@@ -70,6 +71,7 @@ class SpanScan {
       : plan_(plan),
         columns_(plan.columns.of(model)),
         times_(plan.columns.times_of(model)),
+        rough_times_(plan.columns.rough_times_of(model)),
         entry_(plan.entry(model, span, 0, group * Plan::kGroup + threadIdx.x)),
         first_(plan.request.begin + group * Plan::kGroup),
         begin_(span * plan.span_rows) {}
@@ -87,10 +89,7 @@ class SpanScan {
       scan_chunk(start);
     }
     if (!kStaged) return;
-    each_state([&](int m, int r) {
-      plan_.least[entry(m, r)] = least(m, r);
-      plan_.where[entry(m, r)] = where(m, r);
-    });
+    each_state([&](int m, int r) { plan_.least[entry(m, r)] = least(m, r); });
   }
 
  private:
@@ -142,8 +141,21 @@ class SpanScan {
       }
     }
     if (!times_) return;
+    float own_time[kOwn], reach[kOwn];
+    FNN_UNROLL
+    for (int r = 0; r < kOwn; ++r) {
+      own_time[r] = rough_times_[own(r)];
+      reach[r] = rough_window(own_time[r], plan_.rough_theiler);
+    }
     FNN_UNROLL
     for (int j = 0; j < kChunkRows; j += 4) {
+      const Quad<float> rough = quad_at(rough_times_ + start + j);
+      bool close = false;
+      FNN_UNROLL
+      for (int i = 0; i < 4 * kOwn; ++i) {
+        close |= fabsf(own_time[i / 4] - rough.value[i % 4]) <= reach[i / 4];
+      }
+      if (!warp_any(close)) continue;
       const Quad<double> times = quad_at(times_ + start + j);
       FNN_UNROLL
       for (int i = 0; i < 4 * kOwn; ++i) {
@@ -192,13 +204,12 @@ class SpanScan {
   FNN_INLINE T& least(int m, int r) const {
     return kStaged ? staged(m).least[slot(r)] : plan_.least[entry(m, r)];
   }
-  FNN_INLINE int& where(int m, int r) const {
-    return kStaged ? staged(m).where[slot(r)] : plan_.where[entry(m, r)];
-  }
+  FNN_INLINE int& where(int m, int r) const { return plan_.where[entry(m, r)]; }
 
   const Plan& plan_;
   const T* columns_;
   const double* times_;
+  const float* rough_times_;
   int64_t entry_;
   int first_;
   int begin_;

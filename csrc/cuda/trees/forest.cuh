@@ -33,13 +33,17 @@ struct ChooseCodeBits {
                  spread > 0 ? job.rows / sqrt(spread) : 0};
     // Sixteenths of a halving of the deviation, kept positive.
     int width = spread > 0 ? int(8 * (log2(spread) + 1200)) : 0;
+    int split_units = 0;
     for (int bit = 0; bit < kCodeBits; ++bit) {
       const int bid = width * kWarp + (kWarp - 1 - int(threadIdx.x));
       if (warp_max(bid) != bid) continue;
       plan.code_bits[segment * kCodeBits + bit] = next;
       ++next.level;
       width -= 16;
+      if (job.rows >> bit) split_units = unit + 1;
     }
+    split_units = warp_max(split_units);
+    if (threadIdx.x == 0) plan.split_units[segment] = split_units;
   }
 };
 

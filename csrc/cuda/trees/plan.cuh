@@ -41,6 +41,8 @@ struct TreePlan : Problem<T> {
   char* workspaces;
   size_t workspace_bytes;
 
+  int* split_units;  // For each tree: how many leading units decide its leaves.
+
   // A segment of `rows` items for each tree of each model.
   CodeBit* code_bits = nullptr;
   uint64_t* keys = nullptr;
@@ -63,6 +65,7 @@ struct TreePlan : Problem<T> {
     forest_bytes = forest.used();
     tree_memory = arena.take<char>(batch.models * forest_bytes);
     workspaces = arena.take<char>(blocks * parts * workspace_bytes);
+    split_units = arena.take<int>(segments());
     lay_out_sorting(arena);
   }
 
@@ -90,9 +93,18 @@ struct TreePlan : Problem<T> {
     return found;
   }
 
+  // With k = 1. If a tree's last units are dead, the one before is alike, and needs no pass.
+  FNN_INLINE bool is_absorbed(int64_t model, int number) const {
+    return request.k == 1 && number + 1 < trees &&
+           split_units[model * trees + number + 1] <=
+               prefixes_for(tree_steps(number), request).last;
+  }
+
   FNN_INLINE Pass<T> pass(int64_t model, int number) const {
+    int earliest = number;
+    while (earliest > 0 && is_absorbed(model, earliest - 1)) --earliest;
     const Span own = request.k == 1
-                         ? tree_steps(number)
+                         ? Span{tree_steps(earliest).first, tree_steps(number).last}
                          : Span{number * pass_steps, lesser((number + 1) * pass_steps, steps)};
     int widest = 0;
     while (tree_steps(widest).last < own.last) ++widest;

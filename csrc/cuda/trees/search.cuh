@@ -30,6 +30,7 @@ struct SearchPackets {
       if (!plan.by_trees(model)) continue;
       // The last passes take longest, so they start first.
       const int number = plan.passes - 1 - int(task / plan.packets / plan.batch.models);
+      if (plan.is_absorbed(model, number)) continue;
       const Job<T> job = plan.job(model);
       const Pass<T> pass = plan.pass(model, number);
       const Packet<Lanes> packet(workspace(share.part), job, pass, int(task % plan.packets));

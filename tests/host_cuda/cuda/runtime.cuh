@@ -5,6 +5,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <numeric>
 #include <stdexcept>
 #include <string>
@@ -75,6 +76,8 @@ inline int __clzll(uint64_t bits) { return std::countl_zero(bits); }
 inline uint32_t __funnelshift_l(uint32_t low, uint32_t high, int shift) {
   return uint32_t((uint64_t{high} << 32 | low) << shift >> 32);
 }
+
+inline void fail() { std::abort(); }
 
 inline void* shared_memory() { return host_shared_memory; }
 
