@@ -11,7 +11,7 @@ import _fnnfast
 
 from fnnfast._arrays import Floats, Indices
 from fnnfast.embeddings.states import States
-from fnnfast.neighbors.backends import choices
+from fnnfast.neighbors.choices import choices
 from fnnfast.series.axes import whitening
 
 

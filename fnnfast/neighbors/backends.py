@@ -4,17 +4,16 @@ import functools
 import math
 import os
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch  # Before the extension, so that both use torch's OpenMP runtime.
 
 # isort: split
 import _fnnfast
 
-INSTRUCTION_SETS = tuple(_fnnfast.instruction_sets())  # Best first.
+from .choices import INSTRUCTION_SETS, choices
+from .selfcheck import SEARCHES, disagreement
+
 _HOST_MEMORY = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 # OpenMP's threads do not survive a fork, and a child that waits for them hangs, in our kernels as
@@ -22,40 +21,8 @@ _HOST_MEMORY = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 os.register_at_fork(after_in_child=functools.partial(torch.set_num_threads, 1))
 
 
-class Choices(NamedTuple):
-    fallback: bool = False
-    instruction_set: str = INSTRUCTION_SETS[0]
-    pruning: bool | None = None
-
-
-choices = ContextVar("fnnfast_choices", default=Choices())  # noqa: B039 (immutable)
-
-
-@contextmanager
-def using(
-    *, fallback: bool = False, instruction_set: str | None = None, pruning: bool | None = None
-) -> Iterator[None]:
-    """Override the automatic choices inside a ``with`` block. Results stay the same.
-
-    Parameters
-    ----------
-    fallback
-        Use the chunked torch code on every device.
-    instruction_set
-        One of ``backend_info()["instruction_sets"]``.
-    pruning
-        True always builds spatial trees, and False always searches by brute force.
-    """
-    instruction_set = instruction_set or INSTRUCTION_SETS[0]
-    if instruction_set not in INSTRUCTION_SETS:
-        raise ValueError(
-            f"instruction_set must be one of {INSTRUCTION_SETS} here, not {instruction_set!r}"
-        )
-    token = choices.set(Choices(fallback, instruction_set, pruning))
-    try:
-        yield
-    finally:
-        choices.reset(token)
+# For each GPU that has been used, whether its kernels may run.
+_trusted: dict[int, bool] = {}
 
 
 def has_kernels(z: torch.Tensor) -> bool:
@@ -64,10 +31,15 @@ def has_kernels(z: torch.Tensor) -> bool:
     return z.is_cpu or (z.is_cuda and _cuda_ready(z.get_device()))
 
 
-@functools.cache
 def _cuda_ready(device: int) -> bool:
-    obstacle = _cuda_obstacle(device)
-    if obstacle:
+    if device in _trusted:
+        return _trusted[device]
+    # The check waits for the GPU, which a capture forbids, so it is left for a later call.
+    is_capturing = torch.cuda.is_available() and torch.cuda.is_current_stream_capturing()
+    obstacle = _cuda_obstacle(device, checking=not is_capturing)
+    if obstacle or not is_capturing:
+        _trusted[device] = not obstacle
+    if obstacle and not _is_fallback_forced():
         warnings.warn(
             f"fnnfast uses its slower torch fallback on cuda:{device}: {obstacle}",
             RuntimeWarning,
@@ -76,8 +48,14 @@ def _cuda_ready(device: int) -> bool:
     return not obstacle
 
 
-def _cuda_obstacle(device: int) -> str:
-    """Why the CUDA kernels cannot run on a device, with the cure; empty if they can."""
+def _is_fallback_forced() -> bool:
+    return os.environ.get("FNNFAST_FALLBACK", "") not in ("", "0")
+
+
+def _cuda_obstacle(device: int, checking: bool = True) -> str:
+    """Why the CUDA kernels may not run on a device, with the cure; empty if they may."""
+    if _is_fallback_forced():
+        return "FNNFAST_FALLBACK is set"
     if torch.version.hip:
         return "there are no ROCm kernels"
     if not _fnnfast.cuda_version:
@@ -86,10 +64,17 @@ def _cuda_obstacle(device: int) -> str:
         return "torch sees no GPU; it needs one, a driver and a CUDA build of torch"
     with torch.cuda.device(device):
         error = _fnnfast.cuda_probe()
-    return error and (
-        f"{error}; update the driver for CUDA {_fnnfast.cuda_version}, "
-        "or reinstall fnnfast with an nvcc that suits this driver and GPU"
-    )
+    if error:
+        return (
+            f"{error}; update the driver for CUDA {_fnnfast.cuda_version}, "
+            "or reinstall fnnfast with an nvcc that suits this driver and GPU"
+        )
+    if checking and (search := disagreement(torch.device("cuda", device))):
+        return (
+            f"the kernels disagree with the CPU's on {search}; "
+            "please report this, with the output of `fnnfast info`"
+        )
+    return ""
 
 
 def check_fits(
@@ -114,7 +99,7 @@ def backend_info() -> dict[str, Any]:
     dict
         ``instruction_set`` in use, the ``instruction_sets`` this CPU offers, ``threads``
         (torch's count), ``cuda_built`` (the toolkit's version, or None), ``cuda`` (whether the
-        kernels run on the current GPU) and ``cuda_reason``.
+        kernels run on the current GPU, and pass their self-check) and ``cuda_reason``.
     """
     obstacle = _cuda_obstacle(torch.cuda.current_device() if torch.cuda.is_available() else 0)
     return {
@@ -123,5 +108,7 @@ def backend_info() -> dict[str, Any]:
         "threads": torch.get_num_threads() if _fnnfast.has_openmp else 1,
         "cuda_built": _fnnfast.cuda_version or None,
         "cuda": not obstacle,
-        "cuda_reason": obstacle or f"the kernels run on {torch.cuda.get_device_name()}",
+        "cuda_reason": obstacle
+        or f"the kernels run on {torch.cuda.get_device_name()}, and agree with the CPU's in "
+        f"{len(SEARCHES)} searches",
     }

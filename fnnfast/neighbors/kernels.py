@@ -12,7 +12,7 @@ from torch import Tensor
 # isort: split
 import _fnnfast
 
-from .backends import choices
+from .choices import choices
 
 
 def false_counts(z: Tensor, times: Tensor | None, *settings: Any) -> Tensor:

@@ -12,7 +12,8 @@ from torch import Tensor
 from .._arrays import binary_unit
 from .._checks import check_count, check_number
 from .arguments import MAX_K, MAX_ROWS
-from .backends import check_fits, choices
+from .backends import check_fits
+from .choices import choices
 from .conversions import as_array, as_clock, as_points, as_row_numbers, squared_limits
 from .scans import Scans
 from .trees import Trees

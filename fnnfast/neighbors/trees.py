@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 # isort: split
 import _fnnfast
 
-from .backends import choices
+from .choices import choices
 
 LEAF_ROWS = 32
 CACHED_COPIES = 8  # The trees that are kept hold at most about this many copies of the rows.

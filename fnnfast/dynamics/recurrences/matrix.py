@@ -10,7 +10,7 @@ import _fnnfast
 
 from fnnfast._arrays import Floats, Indices
 from fnnfast.embeddings.states import States
-from fnnfast.neighbors.backends import choices
+from fnnfast.neighbors.choices import choices
 from fnnfast.neighbors.conversions import squared_limits
 from fnnfast.series.sampling import FEW
 
