@@ -41,7 +41,7 @@ class Regression:
 
     def coefficients(self, outcomes: Tensor) -> Tensor:
         """Return the intercept and slopes for each column of outcomes."""
-        gram, rows = self._gram, torch.full((outcomes.shape[1], 1), len(outcomes)).double()
+        gram, rows = self._gram, outcomes.new_full((outcomes.shape[1], 1), len(outcomes))
         if outcomes.sum().isnan():
             unknown, outcomes = outcomes.isnan().T, outcomes.nan_to_num()
             lacking = (self._past[each] for each in unknown)
@@ -52,7 +52,7 @@ class Regression:
         terms = solve_triangular(factor, (outcomes.T @ self._past)[..., None], upper=False)[..., 0]
         total = outcomes.square().sum(0)[:, None]
         residual = (total - terms.square().cumsum(1)).clamp(min=1e-13 * total + 1e-300)
-        size = torch.arange(1, terms.shape[1] + 1)
+        size = torch.arange(1, terms.shape[1] + 1, device="cpu")
         criterion = rows * (residual.log() + 2 * size / (rows - size - 1))
         weights = (-criterion / 2).where(2 * size < rows, -torch.inf).softmax(1)
         terms *= weights.flip(1).cumsum(1).flip(1)
@@ -97,7 +97,7 @@ class Local:
         weights = []
         for width, distances, near in zip(widths, squared, index, strict=True):
             offsets = states[near, :width] - queries[:, None, :width]
-            nearest = distances.where(torch.arange(NEIGHBORS) <= width, torch.inf)
+            nearest = distances.where(torch.arange(NEIGHBORS, device="cpu") <= width, torch.inf)
             weights.append(local.simplex_weights(nearest)[None])
             weights.append(smap_weights(offsets, distances, SMAP_SETTINGS))
         self._weights = torch.cat(weights)

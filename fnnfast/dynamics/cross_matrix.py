@@ -128,7 +128,7 @@ def cross_map_matrix(
     random_state : int or None
         Seeds the surrogates.
     device : str or torch.device, optional
-        Finds the skills at a given ``horizon``. By default a CUDA GPU, if there is one.
+        Finds the skills at a given ``horizon``. By default the CPU, whose trees are faster.
 
     Examples
     --------
@@ -142,7 +142,10 @@ def cross_map_matrix(
     wanted: Any = list(dimension) if np.ndim(dimension) else [dimension] * count  # type: ignore[arg-type]
     if len(wanted) != count:
         raise ValueError(f"dimension has {len(wanted)} entries, but table has {count} channels")
-    horizon, device = check_horizon(horizon), choose_device(device)
+    horizon, device = (
+        check_horizon(horizon),
+        choose_device("cpu" if device in (None, "auto") else device),
+    )
     if check_count(n_surrogates, "n_surrogates", minimum=0):
         check_count(n_surrogates, "n_surrogates", minimum=19, maximum=9999)
     varying = recording.varying

@@ -14,7 +14,8 @@ from fnnfast._arrays import Floats, Indices
 from fnnfast.dynamics import local
 from fnnfast.embeddings.states import States
 from fnnfast.neighbors import Library
-from fnnfast.neighbors.backends import choices, has_kernels
+from fnnfast.neighbors.backends import has_kernels
+from fnnfast.neighbors.choices import choices
 from fnnfast.series.sampling import spread_rows
 
 Rows = tuple[Tensor, Tensor, Tensor]  # float32 states, ascending times, standardised targets
@@ -89,7 +90,7 @@ def offset_correlation(lists: Sequence[Neighbors], table: Any) -> Floats:
         return np.array(found)[..., :columns]
 
     def score(each: Neighbors, known: Tensor) -> Any:
-        estimates = local.blend(known, torch.tensor(each.neighbors), torch.tensor(each.weights))
+        estimates = local.blend(known, *map(torch.from_numpy, (each.neighbors, each.weights)))
         return local.correlation(estimates, known[each.rows]).tolist()
 
     return np.array([[score(each, values[start:]) for start in each.offsets] for each in lists])

@@ -132,9 +132,9 @@ class NetworkEmbedding(Embedding):
 
     def new_network(self, seed: int) -> Autoencoder:
         """Return an untrained network."""
-        with training.private_randomness(seed, torch.device("cpu")):
+        with torch.device("cpu") as cpu, training.private_randomness(seed, cpu):
             network = self.build_network(self.taps_ * self.window_channels()).float()
-        initialize(network, torch.Generator().manual_seed(seed))
+            initialize(network, torch.Generator().manual_seed(seed))
         return network
 
     def new_penalty(self) -> Any:
@@ -203,7 +203,7 @@ class NetworkEmbedding(Embedding):
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        weights = {name: torch.tensor(weight) for name, weight in state["network_"].items()}
+        weights = {name: torch.tensor(w, device="cpu") for name, w in state["network_"].items()}
         with torch.device("meta"):  # takes no memory, whatever sizes the file claims
             outline = self.build_network(self.taps_ * self.window_channels()).state_dict()
         for name in sorted(outline.keys() | weights.keys()):

@@ -72,14 +72,14 @@ def analyze(
         repeats = _repeats(x, seed, options) if report.classification.has_dynamics else {}
         with in_background([*repeats.values()], allowed=x.samples.size <= LONG) as counts:
             report.embedding = _attempt(report, "attractor", _fit, x, seed, options)
-            _examine(report, horizon, device)
+            _examine(report, horizon)
             if report.counts:  # Only a count is shown beside the repeats', so nothing else waits.
                 report.repeats = dict(zip(repeats, counts, strict=True))
     report.notes = [*x.notes, *notes]
     return report
 
 
-def _examine(report: Report, horizon: int | None, device: Any) -> None:
+def _examine(report: Report, horizon: int | None) -> None:
     x, attempt = report.recording, partial(_attempt, report)
     if model := report.embedding:
         if model.intrinsic_dimension_ is not None:
@@ -94,7 +94,7 @@ def _examine(report: Report, horizon: int | None, device: Any) -> None:
         if report.lyapunov.reason:
             report.omitted["exponent"] = report.lyapunov.reason
     if x.channels > 1:
-        report.cross_map = attempt("cross map", dynamics.cross_map_matrix, followed, device=device)
+        report.cross_map = attempt("cross map", dynamics.cross_map_matrix, followed)
 
     room = int(x.complete.sum()) // 20
     ahead = horizon or max(1, min(max(round(x.cycle), LONGEST_MAP_CYCLE), room))
