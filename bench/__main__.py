@@ -4,7 +4,7 @@ import argparse
 import importlib
 
 COMMANDS = (
-    *("loss", "train", "search", "fit", "sweep", "estimate", "scores", "edm", "recurrence"),
+    *("loss", "gpu", "train", "search", "fit", "sweep", "estimate", "scores", "edm", "recurrence"),
     *("bottleneck", "dimension", "recordings", "noise", "lyapunov", "chaos", "forecast", "causes"),
     *("paper", "states", "growth", "all"),
 )

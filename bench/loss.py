@@ -58,7 +58,8 @@ def run(args: argparse.Namespace) -> None:
         peers = [name for name in peers_for(z, k) if name in args.peers]
         for criterion in args.criteria:
             case = {"latents": kind, "B": len(z), "L": z.shape[1], "k": k, "criterion": criterion}
-            row = case | _measure(z, k, criterion, peers, args)
+            row = case | measure(z, k, criterion, peers, args.seconds)
+            row |= _forced(z, k, criterion, args)
             peers = sorted(peers, key=lambda name: row[f"{name} ms"])[:1]
             rows.append(row)
     print_table([{name: row[name] for name in row if "MiB" not in name} for row in rows])
@@ -88,16 +89,22 @@ def _cases(args: argparse.Namespace) -> Iterator[tuple[str, Tensor, int]]:
                 yield kind, z, k
 
 
-def _measure(z: Tensor, k: int, criterion: str, peers: list[str], args: argparse.Namespace) -> Row:
+def measure(z: Tensor, k: int, criterion: str, peers: list[str], seconds: float) -> Row:
+    """The time and memory of fnnfast and of each peer, which must agree with it."""
     ours = _step(fnnfast.fnn_loss, z, k, criterion)
     row: Row = {}
-    expected, row["fnnfast ms"], row["fnnfast MiB"] = _profile(ours, z.device, args.seconds)
+    expected, row["fnnfast ms"], row["fnnfast MiB"] = _profile(ours, z.device, seconds)
     for name in peers:
         step = _step(functools.partial(loss_by, PEERS[name]), z, k, criterion)
-        actual, row[f"{name} ms"], row[f"{name} MiB"] = _profile(step, z.device, args.seconds)
+        actual, row[f"{name} ms"], row[f"{name} MiB"] = _profile(step, z.device, seconds)
         _check_agreement(name, actual, expected, tied=len(z[:, 0].unique()) < len(z) / 2)
     if peers:
         row["speed-up"] = min(row[f"{name} ms"] for name in peers) / row["fnnfast ms"]
+    return row
+
+
+def _forced(z: Tensor, k: int, criterion: str, args: argparse.Namespace) -> Row:
+    ours, row = _step(fnnfast.fnn_loss, z, k, criterion), {}
     for name, pruning in (("trees", True), ("brute", False)):
         if getattr(args, name):
             with using(pruning=pruning):

@@ -28,7 +28,7 @@ def print_costs(widths: list[int], budget: float) -> None:
             _costs("trained", neck, encoder(seen[torch.randperm(len(seen))[:ROWS]]), budget)
         )
     print_table(table)
-    print_table([_overheads(rows, budget) for rows in (16, 128, ROWS)])
+    print_table([overheads(rows, budget) for rows in (16, 128, ROWS)])
 
 
 def _costs(latents: str, neck: FNNBottleneck, h: Tensor, budget: float) -> dict[str, object]:
@@ -53,18 +53,25 @@ def _costs(latents: str, neck: FNNBottleneck, h: Tensor, budget: float) -> dict[
     }
 
 
-def _overheads(rows: int, budget: float) -> dict[str, object]:
+def overheads(rows: int, budget: float, device: str = "cpu") -> dict[str, object]:
     """Ten Gaussian units. In the smallest batch, nearly all of the time is the host's."""
-    z = torch.randn(rows, 10)
+    z, neck = torch.randn(rows, 10, device=device), FNNBottleneck(10).to(device)
     losses: dict[str, Callable[[Tensor], Tensor]] = {
         "sum of squares": lambda z: z.square().sum(),
         "FNNLoss": FNNLoss(0.1),
         "with momentum": FNNLoss(0.1, momentum=0.02),
+        "FNNBottleneck": lambda h: neck(h)[1],
     }
     times = {f"{name}, µs": 1e6 * _time(loss, z, budget) for name, loss in losses.items()}
     return {"rows": rows, **times}
 
 
 def _time(loss: Callable[[Tensor], Tensor], z: Tensor, budget: float) -> float:
+    def step() -> None:
+        torch.autograd.grad(loss(z), z)
+        if z.is_cuda:
+            torch.cuda.synchronize(z.device)
+
     z = z.detach().requires_grad_()
-    return best_time(lambda: torch.autograd.grad(loss(z), z), budget)
+    step()
+    return best_time(step, budget)

@@ -3,9 +3,10 @@ import json
 import oracle
 import pytest
 import torch
+from backends import every_device
 from clouds import cloud
 
-from bench import loss, peers, train
+from bench import gpu, loss, peers, train
 from bench.__main__ import main
 
 
@@ -51,6 +52,21 @@ def test_a_peer_that_disagrees_stops_the_benchmark(monkeypatch):
     monkeypatch.setitem(loss.PEERS, "dense", lambda z, k, ordered: peers.dense(z.flip(0), k, True))
     with pytest.raises(SystemExit, match="dense and fnnfast disagree"):
         main(["loss", "--device=cpu", "--rows=50", "--latents=gaussian", "--seconds=0"])
+
+
+def test_the_gpu_benchmark_names_what_it_lacks(monkeypatch, capsys):
+    monkeypatch.setenv("FNNFAST_FALLBACK", "1")
+    with pytest.raises(SystemExit, match="no CUDA kernels to test: FNNFAST_FALLBACK is set"):
+        main(["gpu"])
+    assert "off (FNNFAST_FALLBACK is set)" in capsys.readouterr().out
+
+
+@every_device
+def test_a_row_of_the_gpu_table_has_its_peer(device):
+    row = gpu.timings(gpu.Case("gaussian", 200, 2), torch.device(device), 0)
+    assert row["speed-up"] == pytest.approx(row["its time"] / row["eager"])
+    assert row['"paper", speed-up'] > 0
+    assert ("graph" in row) == (device == "cuda")
 
 
 def tables(output):

@@ -28,7 +28,7 @@ def test_an_unknown_instruction_set_is_named():
 
 @pytest.fixture
 def gpu(monkeypatch):
-    """A GPU that is the CPU under another name. Its kernels can be spoilt, and its stream captured."""
+    """The CPU under the name of a GPU, whose kernels can be spoilt and stream captured."""
     state = SimpleNamespace(capturing=False, spoilt=lambda search: False, searches=0)
     results = selfcheck.Search.results
 
