@@ -31,8 +31,8 @@ def logistic_maps(n: int, rng: Generator, coupling: float = 0.1) -> tuple[Floats
     for _ in range(n + TRANSIENT):
         x, y = states[-1]
         states.append(np.array([x * rates[0] * (1 - x), y * (rates[1] * (1 - y) - coupling * x)]))
-    x, y = np.array(states[-n:]).T
-    return x, y
+    last = np.array(states[-n:])
+    return last[:, 0], last[:, 1]
 
 
 def henon_maps(n: int, rng: Generator) -> tuple[Floats, Floats]:
@@ -51,8 +51,8 @@ def forced_rickers(n: int, rng: Generator, coupling: float = 0.0) -> tuple[Float
         now = states[-1]
         growth = 2.8 * (1 - now) + 0.8 * np.sin(np.pi * t / 6) - [0, coupling * now[0]]
         states.append(now * np.exp(growth + shock))
-    x, y = np.array(states[-n:]).T
-    return x, y
+    last = np.array(states[-n:])
+    return last[:, 0], last[:, 1]
 
 
 def rossler_lorenz(n: int, rng: Generator) -> tuple[Floats, Floats]:
@@ -111,8 +111,8 @@ def season(*periods: float, sharpness: float = 0.0, multiplied: bool = False) ->
 
 def sawtooths(n: int, rng: Generator) -> tuple[Floats, Floats]:
     period = rng.uniform(8, 40)
-    x, y = (np.arange(n) + rng.uniform(0, period, (2, 1))) % period
-    return x, y
+    teeth = (np.arange(n) + rng.uniform(0, period, (2, 1))) % period
+    return teeth[0, :], teeth[1, :]
 
 
 def flow(system: Callable[..., datasets.Trajectory]) -> Maker:
@@ -216,7 +216,10 @@ def table_alarms(pair: Pair, n: int, seeds: range) -> list[bool]:
 def lagged_row(system: Driven, seeds: range) -> dict[str, object]:
     lags = [LAGS[seed % len(LAGS)] for seed in seeds]
     rngs = [*map(np.random.default_rng, seeds)]
-    linked, unlinked = [*map(system.make, lags, rngs)], [system.make(None, rng) for rng in rngs]
+    linked, unlinked = (
+        [*map(system.make, lags, rngs, strict=True)],
+        [system.make(None, rng) for rng in rngs],
+    )
     row: dict[str, object] = {"samples": system.samples}
     for suffix, horizon in {"": None, ", horizon 0": 0}.items():
         results = [cross_map(cause=x, effect=y, horizon=horizon) for x, y in linked]

@@ -1,9 +1,17 @@
-"""A penalty with no neighbour search, to show what the search adds."""
+"""Simple rivals, to show what the search and the training add."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from fnnfast._arrays import Floats
 from fnnfast.losses import Penalty
+
+
+def likeliest_dimension(squared: Floats) -> float:
+    """Levina and Bickel's estimate (2004), from each row's sorted squared distances."""
+    squared = squared + 1e-300
+    return float(2 / np.log(squared[:, -1:] / squared[:, :-1]).mean())
 
 
 class FixedWeights(Penalty):

@@ -25,7 +25,7 @@ def shape(x: Floats, z: Floats, cycle: float, flat: bool = False) -> float:
     stretches = np.interp(clock[-len(z) :, None] - backs, clock, smooth)
     i, j = np.random.default_rng(0).integers(len(z), size=(2, PAIRS))
     distances = [np.linalg.norm(rows[i] - rows[j], axis=1) for rows in (z, stretches)]
-    return float(np.corrcoef(distances)[0, 1])
+    return float(np.corrcoef(distances[0], distances[1])[0, 1])
 
 
 class ShortETD(fnnfast.ETDEmbedding):

@@ -40,7 +40,9 @@ def markdown_table(rows: Sequence[Mapping[str, object]]) -> str:
     cells = [columns, *([_cell(row.get(name)) for name in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in cells)
+    return "\n".join(
+        "| " + " | ".join(map(str.ljust, line, widths, strict=True)) + " |" for line in cells
+    )
 
 
 def print_table(rows: Sequence[Mapping[str, object]]) -> None:

@@ -36,5 +36,5 @@ def _remove_abandoned_drafts(folder: Path) -> None:
             os.kill(int(draft.name.split("-")[2]), 0)  # Signal 0 only asks whether it runs.
         except ProcessLookupError:
             shutil.rmtree(draft, ignore_errors=True)
-        except (PermissionError, ValueError):
+        except PermissionError, ValueError:
             continue

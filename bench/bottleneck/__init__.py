@@ -63,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
         for strength in options.strengths or [tuned]:
             outcomes = [trial(s, make(s.units, strength), options.steps) for s in settings]
             print(f"{name}, strength {strength}\n")
-            print_table(list(map(describe, settings, outcomes)))
+            print_table(list(map(describe, settings, outcomes, strict=True)))
             summary.append({"method": name, "strength": strength, **summarize(settings, outcomes)})
     print_table(summary)
 

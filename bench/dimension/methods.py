@@ -3,9 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 import fnnfast
+from bench.controls import likeliest_dimension
 from fnnfast import FNNEmbedding
 from fnnfast._arrays import Floats
 from fnnfast.neighbors import Library
@@ -27,8 +26,7 @@ def levina_bickel(x: Floats) -> float:
     cycle = estimate_scale(x).cycle
     taps = Taps.even(DELAYS, max(1, round(cycle / DELAYS)))
     windows = Windows(Recording.of(x), taps)
-    squared = Library(windows.rows(), windows.times, cycle).nearest(NEIGHBORS)[0] + 1e-300
-    return float(2 / np.log(squared[:, -1:] / squared[:, :-1]).mean())
+    return likeliest_dimension(Library(windows.rows(), windows.times, cycle).nearest(NEIGHBORS)[0])
 
 
 def ablations() -> dict[str, Any]:

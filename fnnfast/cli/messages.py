@@ -34,7 +34,7 @@ def say(name: str, value: object) -> None:
     write_line(f"{name + ':':<16}{value}")
 
 
-def lasting(samples: int, x: "Recording") -> str:
+def lasting(samples: int, x: Recording) -> str:
     return f"{samples} samples" + f" ({samples * x.dt:.6g} {x.unit})" * (x.unit != "sample")
 
 
@@ -44,7 +44,7 @@ def say_scores(scores: Mapping[str, float]) -> None:
         write_line(f"  {key:<6}{score:7.3f}  {SCORE_NAMES[key]}")
 
 
-def say_intrinsic(estimate: "IntrinsicDimension") -> None:
+def say_intrinsic(estimate: IntrinsicDimension) -> None:
     if estimate.dimension is None:
         say("dimension", "none, as it would mean nothing")
     elif estimate.is_lower_bound:

@@ -79,10 +79,14 @@ def ecosystem(
         births, slopes = [], []
         for i, need in enumerate(needs):
             # The scarcest resource limits growth: min R / (K + R) = 1 / (1 + max K / R).
-            births.append(born := growth * state[i] / (1 + max(map(truediv, need, resources))))
+            births.append(
+                born := growth * state[i] / (1 + max(map(truediv, need, resources, strict=True)))
+            )
             slopes.append(born - mortality * state[i])
         for j, use in enumerate(uses):
-            slopes.append(turnover * (supplies[j] - resources[j]) - sum(map(mul, use, births)))
+            slopes.append(
+                turnover * (supplies[j] - resources[j]) - sum(map(mul, use, births, strict=True))
+            )
         return slopes
 
     near = [0.1 + (i + 1) / 100 for i in range(n_species)] + supplies

@@ -128,7 +128,7 @@ def cross_settings(
     delay, theiler = _time_scales(x, delay, theiler)
     if dimension is None:
         dimension, taps = _default_dimension(x, delay, theiler), Taps.even(3, delay)
-        wanted = max(x.complete.sum() // 2, 2 * MIN_STATES)
+        wanted = max(int(x.complete.sum()) // 2, 2 * MIN_STATES)
         if dimension * x.channels < 3 and len(usable_ends(x, taps)) >= wanted:
             dimension += 1
     return dimension, delay, theiler

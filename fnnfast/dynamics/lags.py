@@ -50,7 +50,7 @@ class LagScan:
         clock = causes[0]
         pairs: Any = sum(x.complete for x in causes) * sum(s.recording.complete for s in effects)
         delays = np.array([states.delay or choose_delay(states.recording) for states in effects])
-        stride = int(max(1, min(-(-np.count_nonzero(pairs) // MANY), delays.min() // 2)))
+        stride = max(1, min(-(-int(np.count_nonzero(pairs)) // MANY), int(delays.min()) // 2))
         self.stride, self._kept = stride, _unbroken(clock, _fullest(pairs, MANY * stride))
         middles = self._thinned(clock.with_samples(np.arange(len(clock))))
         ends = (middles.samples[:, 0] + (stride - 1) / 2).round().astype(np.int64)

@@ -113,7 +113,7 @@ class Replay:
         return [(values[: fold.known], values[fold.queries]) for fold in self.folds]
 
     def _fold(self, cut: int, queries: Indices) -> Fold:
-        known, settled = self.origins.searchsorted([cut - 1, cut - self.reach])
+        known, settled = self.origins.searchsorted([cut - 1, cut - self.reach]).tolist()
         # Origins with unknown outcomes slow the fits, so they stay only where they matter.
         return Fold(settled if settled > 0.95 * known else known, cut, queries)
 

@@ -43,7 +43,12 @@ class Seasons:
             self._trials = [self._without_seasons(trial) for trial in x.trials]
         if self.periods:
             self._trials = [
-                *map(partial(_without_edges, period=self.periods[0]), x.trials, self._trials)
+                *map(
+                    partial(_without_edges, period=self.periods[0]),
+                    x.trials,
+                    self._trials,
+                    strict=True,
+                )
             ]
         self.anomalies = np.concatenate(self._trials)
 

@@ -156,7 +156,7 @@ class FNNEmbedding(RawChannels, NetworkEmbedding):
         if estimate.reason:
             warnings.warn(f"{estimate} So dimension_ is None.", stacklevel=6)
         if draft.baseline_removed_:
-            spread = draft._flat(recording).mean_and_scale[1]
+            spread: Any = draft._flat(recording).mean_and_scale[1]
             spread = spread if draft.patterns_ is None else np.sqrt(np.mean(spread**2))
             draft.scale_ = draft.scale_ * spread
             windows = Windows(recording.with_samples(recording.samples / spread), draft.layout_)

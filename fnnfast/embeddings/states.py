@@ -51,7 +51,7 @@ class States(Windows):
     def library(self, dtype: type = np.float64) -> Library:
         return Library(self.rows().astype(dtype, copy=False), self.times, self.theiler)
 
-    def rescaled(self, centred: bool = False) -> tuple["States", float]:
+    def rescaled(self, centred: bool = False) -> tuple[States, float]:
         """Return the states at a size of about 1, and the power of two that they lost."""
         other, recording = self.select(slice(None)), self.recording
         origin = recording.samples[recording.complete.argmax()] if centred else 0

@@ -38,7 +38,7 @@ class SweepResult:
     """
 
     models: list[NetworkEmbedding]
-    table: "pd.DataFrame"
+    table: pd.DataFrame
 
     def best_strength(self, tolerance: float = 0.2) -> float:
         """Return the largest strength that costs little against strength 0.

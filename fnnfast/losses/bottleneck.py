@@ -73,7 +73,7 @@ class FNNBottleneck(PreciseBuffers):
         queries: int | None = 128,
         depth: int | None = 16,
         theiler: float = 0,
-        group: "dist.ProcessGroup | None" = None,
+        group: dist.ProcessGroup | None = None,
         gain_speed: float = 10.0,
         eps: float = 1e-5,
         penalty: Callable[..., Tensor] | Literal["auto"] | None = "auto",

@@ -15,7 +15,7 @@ _finished: deque[Any] = deque(maxlen=8)
 
 
 def gather_batch(
-    z: Tensor, times: Tensor | None, apart: float | None, group: "dist.ProcessGroup"
+    z: Tensor, times: Tensor | None, apart: float | None, group: dist.ProcessGroup
 ) -> tuple[Tensor, Tensor | None, int, int]:
     """Return all ranks' rows and times in rank order, and where this rank's rows begin and end.
 
@@ -47,12 +47,12 @@ def gather_batch(
     return torch.cat(shards), times, begin, begin + sizes[rank]
 
 
-def add_up(counts: Tensor, group: "dist.ProcessGroup") -> None:
+def add_up(counts: Tensor, group: dist.ProcessGroup) -> None:
     """Replace each rank's counts with the sum over the ranks."""
     _finish(dist.all_reduce(counts, group=group, async_op=True))
 
 
-def _gather(shard: Tensor, rows: int, group: "dist.ProcessGroup") -> list[Tensor]:
+def _gather(shard: Tensor, rows: int, group: dist.ProcessGroup) -> list[Tensor]:
     padded = shard.new_zeros((max(1, rows), *shard.shape[1:]))  # Gloo needs equal shapes.
     padded[: len(shard)] = shard
     shards = [torch.empty_like(padded) for _ in range(dist.get_world_size(group))]

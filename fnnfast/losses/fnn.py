@@ -26,7 +26,7 @@ def fnn_loss(
     times: Tensor | None = None,
     theiler: float = 0,
     queries: int | None = None,
-    group: "dist.ProcessGroup | None" = None,
+    group: dist.ProcessGroup | None = None,
 ) -> Tensor:
     """Return the sum over units m ≥ 2 of ``(1 - F_m) * activity_m``, a scalar.
 
@@ -94,7 +94,7 @@ class FNNLoss(Penalty, PreciseBuffers):
         theiler: float = 0,
         queries: int | None = None,
         spread: bool = False,
-        group: "dist.ProcessGroup | None" = None,
+        group: dist.ProcessGroup | None = None,
     ) -> None:
         super().__init__(strength)
         for name, share in (("cutoff", cutoff), ("momentum", momentum)):
@@ -209,7 +209,7 @@ class FNNLoss(Penalty, PreciseBuffers):
         added = {"monotone": False, "depth": None, "spread": False, "_calls": RecentCalls()}
         super().__setstate__(added | state)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "FNNLoss":
+    def __deepcopy__(self, memo: dict[int, Any]) -> FNNLoss:
         memo[id(self.group)] = self.group  # A process group can be shared but not copied.
         twin = memo[id(self)] = type(self).__new__(type(self))
         twin.__setstate__(copy.deepcopy(self.__dict__, memo))

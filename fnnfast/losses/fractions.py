@@ -25,7 +25,7 @@ class NeighborTest(NamedTuple):
     atol: float
     theiler: float
     queries: int | None
-    group: "dist.ProcessGroup | None"
+    group: dist.ProcessGroup | None
     depth: int | None = None  # Units past this many are not searched, and their F is 1.
     spread: bool = False
 
@@ -43,7 +43,7 @@ class NeighborTest(NamedTuple):
         if self.group is not None and not isinstance(self.group, dist.ProcessGroup):
             raise TypeError(f"group must be a process group with this rank, not {self.group!r}")
 
-    def prepare(self, z: Tensor, times: Tensor | None) -> "Search":
+    def prepare(self, z: Tensor, times: Tensor | None) -> Search:
         self.check()
         arguments.check_size(z)
         given = times, self.theiler, z
@@ -107,7 +107,7 @@ def false_fractions(
     times: Tensor | None = None,
     theiler: float = 0,
     queries: int | None = None,
-    group: "dist.ProcessGroup | None" = None,
+    group: dist.ProcessGroup | None = None,
 ) -> Tensor:
     """Return F_2 .. F_L: the share of neighbours in the first m - 1 units that unit m parts.
 

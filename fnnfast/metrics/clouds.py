@@ -22,7 +22,7 @@ class Clouds(NamedTuple):
     times: Indices
     recording: Recording  # the truth as it came
 
-    def sample(self, max_rows: int | None, seed: int) -> "Clouds":
+    def sample(self, max_rows: int | None, seed: int) -> Clouds:
         rows = sample_rows(len(self.times), max_rows, seed)
         return Clouds(self.truth[rows], self.embedding[rows], self.times[rows], self.recording)
 

@@ -28,7 +28,7 @@ def _define(name: str, signature: str, fake: Callable[..., Any]) -> Callable[...
                 return value.expand(info.batch_size, *value.shape)
             return value.movedim(dim, 0)
 
-        result = operator(*map(stacked, arguments, in_dims))
+        result = operator(*map(stacked, arguments, in_dims, strict=True))
         return result, (0, 0) if isinstance(result, tuple) else 0
 
     _library.define(name + signature)

@@ -47,6 +47,13 @@ SEARCHES = (
 def disagreement(device: torch.device) -> Search | None:
     """Return the first search that `device` gets wrong, if there is one."""
     for search in SEARCHES:
-        if not all(map(torch.equal, search.results(device), search.results(torch.device("cpu")))):
+        if not all(
+            map(
+                torch.equal,
+                search.results(device),
+                search.results(torch.device("cpu")),
+                strict=True,
+            )
+        ):
             return search
     return None

@@ -67,5 +67,5 @@ def matrix(result: Any, ax: Axes | None) -> Axes:
         for i, j in np.argwhere(np.isfinite(pairs)):
             color = GREY if np.isnan(shown[i, j]) else "white" if pairs[i, j] > 0.6 else "black"
             text = f"{pairs[i, j]:.2f}" + f"\nlag {result.lags[i, j]}" * int(result.links[i, j])
-            ax.text(j, i, text, ha="center", va="center", color=color, size=small)
+            ax.text(int(j), int(i), text, ha="center", va="center", color=color, size=small)
     return ax

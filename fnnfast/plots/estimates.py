@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fnnfast.series import Classification, DelayEstimate, DimensionEstimate, IntrinsicDimension
 
 
-def false_neighbors(result: "DimensionEstimate | Any", *, ax: Axes | None = None) -> Axes:
+def false_neighbors(result: DimensionEstimate | Any, *, ax: Axes | None = None) -> Axes:
     """Draw the share of false neighbours against dimension.
 
     `result` comes from :func:`~fnnfast.estimate_dimension`, or is a fitted embedding.
@@ -36,7 +36,7 @@ def false_neighbors(result: "DimensionEstimate | Any", *, ax: Axes | None = None
     return ax
 
 
-def mutual_information(result: "DelayEstimate", *, ax: Axes | None = None) -> Axes:
+def mutual_information(result: DelayEstimate, *, ax: Axes | None = None) -> Axes:
     """Draw the curve from :func:`~fnnfast.estimate_delay`, with the chosen delay marked."""
     ax = plain_axes(ax)
     ax.plot(result.mutual_information, color=BLUE)
@@ -49,7 +49,7 @@ def mutual_information(result: "DelayEstimate", *, ax: Axes | None = None) -> Ax
     return ax
 
 
-def classification(result: "Classification", *, ax: Axes | None = None) -> Axes:
+def classification(result: Classification, *, ax: Axes | None = None) -> Axes:
     """Draw the evidence of :func:`~fnnfast.dynamics.classify`.
 
     That is the gain from nearest neighbours in the series, beside that in each surrogate.
@@ -71,7 +71,7 @@ def classification(result: "Classification", *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def intrinsic_dimension(result: "IntrinsicDimension", *, ax: Axes | None = None) -> Axes:
+def intrinsic_dimension(result: IntrinsicDimension, *, ax: Axes | None = None) -> Axes:
     """Draw the slope of :func:`~fnnfast.intrinsic_dimension` at each scale, and its value."""
     ax = plain_axes(ax)
     ax.plot(result.ranks, result.slopes, "o-", color=BLUE, markersize=4)

@@ -50,7 +50,7 @@ def embedding(x: Recording, z: NDArray[Any], has_dynamics: bool) -> Figure:
 
 
 def estimates(
-    delay: "DelayEstimate", dimension: "DimensionEstimate", intrinsic: "IntrinsicDimension"
+    delay: DelayEstimate, dimension: DimensionEstimate, intrinsic: IntrinsicDimension
 ) -> Figure:
     """Draw the curves of mutual information, of false neighbours and of the intrinsic dimension."""
     figure = Figure(figsize=(13, 3.4), layout="constrained")

@@ -6,15 +6,12 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 
-T = TypeVar("T")
-
 
 @contextmanager
-def in_background(jobs: Sequence[Callable[[], T]], *, allowed: bool) -> Iterator[Iterator[T]]:
+def in_background[T](jobs: Sequence[Callable[[], T]], *, allowed: bool) -> Iterator[Iterator[T]]:
     """Yield the jobs' results, which spare cores work on while the block runs.
 
     The workers are forked, as a DataLoader's are, since a fresh process takes longer to import

@@ -19,7 +19,7 @@ class TimeUnit:
     step: float  # between samples, in this unit
 
     @classmethod
-    def fitting(cls, x: Recording, samples: float) -> "TimeUnit":
+    def fitting(cls, x: Recording, samples: float) -> TimeUnit:
         """Return the largest unit of which that many samples make about one, or more."""
         if x.unit != "s":
             return cls(x.unit, x.dt)

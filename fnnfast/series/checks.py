@@ -32,7 +32,7 @@ def read_series(x: Any, name: str) -> dict[str, Any]:
     is_list = is_trial_list(x)
     items = x if is_list else [x]
     labels = [f"{name}[{i}]" for i in range(len(x))] if is_list else [name]
-    trials = list(map(as_columns, items, labels))
+    trials = list(map(as_columns, items, labels, strict=True))
     longest = max(range(len(trials)), key=lambda i: trials[i].size)
     model, (rows, channels) = items[longest], trials[longest].shape
     if not rows * channels:
@@ -50,7 +50,7 @@ def read_series(x: Any, name: str) -> dict[str, Any]:
             )
         order = order_by_name(_names(items[i]), names, labels[i])
         trials[i] = trial.reshape(-1, channels)[:, order or slice(None)]
-    title, dates = getattr(model, "name", None), tuple(map(_dates, items, labels))
+    title, dates = getattr(model, "name", None), tuple(map(_dates, items, labels, strict=True))
     return {
         "samples": np.concatenate(trials) if len(trials) > 1 else trials[0],
         "bounds": np.cumsum([0, *map(len, trials)]),
@@ -64,7 +64,7 @@ def read_series(x: Any, name: str) -> dict[str, Any]:
 
 
 def check_values(
-    recording: "Recording", refuse_codes: bool, cure: str = "replace it with NaN"
+    recording: Recording, refuse_codes: bool, cure: str = "replace it with NaN"
 ) -> None:
     """Refuse infinity, and a customary code for "missing" that stands in for samples.
 
@@ -91,7 +91,7 @@ def check_values(
             )
 
 
-def check_together(first: "Recording", second: "Recording", both: str) -> None:
+def check_together(first: Recording, second: Recording, both: str) -> None:
     """Refuse two series whose rows do not belong together."""
     if first.dates and second.dates and first.dates != second.dates:
         ends = " and from ".join(f"{r.dates[0][0]} to {r.dates[-1][1]}" for r in (first, second))  # type: ignore[index]
@@ -107,7 +107,7 @@ def check_together(first: "Recording", second: "Recording", both: str) -> None:
     check_one_dt(first, second, both)
 
 
-def check_one_dt(first: "Recording", second: "Recording", both: str) -> None:
+def check_one_dt(first: Recording, second: Recording, both: str) -> None:
     if first.unit == second.unit and abs(first.dt / second.dt - 1) > 0.01:
         raise ValueError(f"{both} must have one dt, not {first.dt:g} and {second.dt:g}")
 

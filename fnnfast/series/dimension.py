@@ -126,7 +126,7 @@ def estimate_dimension(
         )
     (recording, trend), chosen = detrended(x), delay is None
     delay = choose_delay(x) if delay is None else check_count(delay, "delay")
-    at_least = min(delay, recording.complete.sum() // 5)
+    at_least = min(delay, int(recording.complete.sum()) // 5)
     theiler = theiler_window(recording, theiler, at_least)
 
     fractions = false_shares(recording, delay, max_dimension, theiler, rtol, atol)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property, wraps
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ from fnnfast.series import checks
 if TYPE_CHECKING:
     from fnnfast.io.timing import Timing
 
-Finder = TypeVar("Finder", bound=Callable[..., Any])
 
 TRIAL_SPACING = 2**32  # on the clock: beyond any Theiler window, and exact in a double
 _FIELDS = ("samples", "bounds", "labels", "is_named", "is_list", "is_flat", "label", "dt", "unit")
@@ -65,7 +64,7 @@ class Recording:
     dates: tuple[Any, ...] | None = None  # the first and the last of each trial
     path: Any = None  # of the file that it was read from
     notes: tuple[str, ...] = ()  # what reading that file warned of
-    timing: "Timing | None" = None  # that file's clock
+    timing: Timing | None = None  # that file's clock
     given: Any = None  # what it was made from, for others' estimators
 
     def __init__(self, x: Any, dt: float | None = None, unit: str | None = None) -> None:
@@ -78,7 +77,7 @@ class Recording:
         self.unit = unit or self.unit
 
     @classmethod
-    def of(cls, x: Any, name: str = "x", *, refuse_codes: bool = True) -> "Recording":
+    def of(cls, x: Any, name: str = "x", *, refuse_codes: bool = True) -> Recording:
         """Return a recording as it is, and check anything else, without a copy."""
         if isinstance(x, cls):
             return x
@@ -173,7 +172,7 @@ class Recording:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.samples[:, 0] if self.is_flat else self.samples, dtype, copy=copy)
 
-    def __getitem__(self, key: str | slice) -> "Recording":
+    def __getitem__(self, key: str | slice) -> Recording:
         """Return the channel of that name, or a slice of the samples."""
         if isinstance(key, str) and key in self.labels:
             part = self.pick([self.labels.index(key)], is_flat=True, dates=self.dates)
@@ -202,7 +201,7 @@ class Recording:
         trial, row = divmod(self.times[position], TRIAL_SPACING)
         return f"[{trial}]" * self.is_list, row
 
-    def changed(self, **fields: Any) -> "Recording":
+    def changed(self, **fields: Any) -> Recording:
         """Return a recording with other fields, unchecked, which remembers nothing."""
         other = object.__new__(Recording)
         vars(other).update({name: getattr(self, name) for name in _FIELDS}, **fields)
@@ -210,24 +209,24 @@ class Recording:
             vars(other)["times"] = self.times
         return other
 
-    def with_samples(self, samples: NDArray[Any]) -> "Recording":
+    def with_samples(self, samples: NDArray[Any]) -> Recording:
         """Return other values, one row for each position, in the same trials."""
         other = self.changed(samples=np.asarray(samples, np.float64).reshape(len(self), -1))
         if other.channels != self.channels:
             other.labels, other.is_named = tuple(range(other.channels)), False
         return other
 
-    def pick(self, channels: Any, **fields: Any) -> "Recording":
+    def pick(self, channels: Any, **fields: Any) -> Recording:
         labels = tuple(self.labels[channel] for channel in channels)
         return self.changed(samples=self.samples.take(channels, axis=1), labels=labels, **fields)
 
-    def at(self, positions: Indices) -> "Recording":
+    def at(self, positions: Indices) -> Recording:
         """Return the samples at some positions; those that follow each other make a trial."""
         joins = 1 + np.flatnonzero(np.diff(self.times[positions]) != 1)
         bounds = np.concatenate([[0], joins, [len(positions)]])
         return self.changed(samples=self.samples.take(positions, axis=0), bounds=bounds)
 
-    def matched(self, names: tuple[str, ...] | None, channels: int) -> "Recording":
+    def matched(self, names: tuple[str, ...] | None, channels: int) -> Recording:
         """Return the channels in the order in which a model was fitted on them."""
         if self.channels != channels:
             raise ValueError(
@@ -236,11 +235,11 @@ class Recording:
         order = checks.order_by_name(self.names, names, self.label)
         return self if order is None else self.pick(order)
 
-    def scaled(self, mean: Floats, scale: Floats) -> "Recording":
+    def scaled(self, mean: Floats, scale: Floats) -> Recording:
         samples = (self.samples - mean) / scale
         return self.changed(samples=samples, complete=self.complete)
 
-    def standardized(self) -> "Recording":
+    def standardized(self) -> Recording:
         """Return the channels that vary, each with mean 0 and variance 1."""
         standard, varying = self.scaled(*self.mean_and_scale), self.varying
         return standard if len(varying) == self.channels else standard.pick(varying)
@@ -271,7 +270,7 @@ def _joined(parts: Any) -> Recording:
     return first.changed(samples=samples, bounds=bounds, is_list=True)
 
 
-def remembered(find: Finder) -> Finder:
+def remembered[Finder: Callable[..., Any]](find: Finder) -> Finder:
     """Give a function of a series a checked `Recording`, which keeps the result."""
 
     @wraps(find)

@@ -69,7 +69,7 @@ def slope_curve(
     clear = ~blurred & (ranks >= per_cycle / 4) & (usable.mean(axis=0) > 0.1)
     first = min(int(np.r_[clear, True].argmax()), max(len(ranks) - 2, 0))
     # Past this, the neighbours would lie over 1/e of the attractor's size away.
-    most = ROOM * math.log(len(states) / max(ranks[-1], per_cycle))
+    most = ROOM * math.log(len(states) / max(float(ranks[-1]), per_cycle))
     return Curve(ranks, slopes, first, bool(blurred[first]), most)
 
 

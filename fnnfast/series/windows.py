@@ -90,7 +90,7 @@ class Windows:
         self.recording, self.taps, self.ends = recording, taps, usable_ends(recording, taps)
         means = [recording.samples] * len(widths)
         for _ in range(taps.passes):
-            means = list(map(trailing_means, means, widths))
+            means = list(map(trailing_means, means, widths, strict=True))
         self.table = (np.concatenate(means) if len(means) > 1 else means[0]).ravel()
         pairs = zip(taps.backs, taps.widths, strict=True)
         firsts = [(widths.index(width) * len(means[0]) - back) * channels for back, width in pairs]

@@ -244,14 +244,17 @@ def test_help_imports_nothing_heavy():
 
 def test_every_command_says_at_least_for_a_large_attractor(succeed):
     np.save("wide.npy", fnnfast.datasets.mackey_glass(10_000, delay=100).observed)
+    bound = fnnfast.intrinsic_dimension(np.load("wide.npy")).dimension
+    assert 4 < bound < 5.5  # Rounding picks the orbit, and orbits give 4.3 to 5.0.
+    words = f"at least about {round(bound)}"
     for command in ("embed wide.npy -o z.npy --steps 5", "dimension wide.npy --plot d.png"):
-        assert re.findall(r"^dimension: +([\w ]+)", succeed(command), re.M) == ["at least about 5"]
-    assert "dimension at least about 5" in succeed("analyze wide.npy -o report --steps 5")
-    assert "<dd>at least about 5" in Path("report/wide.html").read_text()
+        assert re.findall(r"^dimension: +([\w ]+)", succeed(command), re.M) == [words]
+    assert f"dimension {words}" in succeed("analyze wide.npy -o report --steps 5")
+    assert f"<dd>{words}" in Path("report/wide.html").read_text()
     row = pd.read_csv("report/summary.csv").iloc[0]
     assert row[["dimension", "dimension_min"]].isna().all()
     assert row["is_lower_bound"]
-    assert round(row["intrinsic_dimension"]) == 5
+    assert row["intrinsic_dimension"] == pytest.approx(bound, abs=0.05)
 
 
 def test_the_skill_is_held_out_under_a_wandering_baseline(succeed, monkeypatch):
@@ -273,9 +276,9 @@ def test_the_window_is_given_in_samples_and_taps(succeed):
 
 
 def test_a_field_goes_through_the_commands(succeed):
-    np.save("field.npy", fnnfast.datasets.kuramoto_sivashinsky(1500, sites=512).states)
+    np.save("field.npy", fnnfast.datasets.kuramoto_sivashinsky(4000, sites=512).states)
     printed = succeed("embed field.npy --all-columns -o z.npy --steps 20 --horizon 2 --plot z.png")
     assert re.search(r"active units.*skill: +0\.\d", printed, re.S)
     assert "(512 in all)" in printed
     assert is_a_picture("z.png")
-    assert "at least about" in succeed("dimension field.npy --all-columns")
+    assert re.search(r"about [3-6]", succeed("dimension field.npy --all-columns"))

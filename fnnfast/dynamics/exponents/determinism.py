@@ -53,8 +53,8 @@ def _log_distances(states: States, cycle: float, steps: Indices) -> Floats:
     logs = np.log(np.array([*following(states, pairs, steps)]) / size + ROUNDING)
     logs = np.ma.masked_invalid(np.where(neighbors < 0, np.nan, logs.reshape(-1, *neighbors.shape)))
     near, far = logs[..., NEAR].mean(axis=2), logs[..., FAR].mean(axis=2)
-    means = np.ma.stack([near.mean(axis=1), near.mean(axis=1) + (far - near).mean(axis=1)], axis=1)
-    means = np.minimum(means.filled(np.nan), -0.1)
+    masked = np.ma.stack([near.mean(axis=1), near.mean(axis=1) + (far - near).mean(axis=1)], axis=1)
+    means = np.minimum(masked.filled(np.nan), -0.1)
     return means - np.log(-np.expm1(means))
 
 

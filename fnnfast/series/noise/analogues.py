@@ -112,8 +112,8 @@ class Analogues:
         both = ~np.isnan(near + far)
         if not both.any():
             return True
-        near, far = near[both].mean(), far[both].mean()
-        return far > min(SPREADING * near + NEGLIGIBLE**2, 0.75 * np.nanvar(level.samples))
+        spread = SPREADING * near[both].mean() + NEGLIGIBLE**2
+        return bool(far[both].mean() > np.minimum(spread, 0.75 * np.nanvar(level.samples)))
 
     def _neighbors(
         self, gram: Floats, rows: Floats, known: Indices, asked: Floats, queries: Indices

@@ -36,7 +36,7 @@ def best_repeat(level: Recording) -> Repeat:
         return Repeat()
     swings = (swings - swings[known].mean()) / swings[known].std()
     curve, pairs = autocorrelation(level.with_samples(swings))
-    last = np.flatnonzero(pairs >= pairs[1:].max() / 3)[-1]
+    last = int(np.flatnonzero(pairs >= pairs[1:].max() / 3)[-1])
     if not (curve[:last] < 0).any():
         return Repeat()
     below = int(np.argmax(curve < 0))
