@@ -5,7 +5,17 @@ import importlib
 
 COMMANDS = (
     *("loss", "gpu", "train", "search", "fit", "sweep", "estimate", "scores", "edm", "recurrence"),
-    *("bottleneck", "dimension", "recordings", "noise", "lyapunov", "chaos", "forecast", "causes"),
+    *(
+        "bottleneck",
+        "counts",
+        "dimension",
+        "recordings",
+        "noise",
+        "lyapunov",
+        "chaos",
+        "forecast",
+        "causes",
+    ),
     *("paper", "states", "growth", "all"),
 )
 

@@ -22,6 +22,7 @@ class Request:
         strength: float,
         cutoff: float,
         monotone: bool,
+        soft: bool,
         momentum: float,
         smoothed: int,
         loss: int,

@@ -56,11 +56,12 @@ PYBIND11_MODULE(_fnnfast, module) {
              request.atol = atol;
            })
       .def("weigh_into",
-           [](Request& request, double strength, double cutoff, bool monotone, double momentum,
-              uintptr_t smoothed, uintptr_t loss, uintptr_t slopes, uintptr_t fractions) {
+           [](Request& request, double strength, double cutoff, bool monotone, bool soft,
+              double momentum, uintptr_t smoothed, uintptr_t loss, uintptr_t slopes,
+              uintptr_t fractions) {
              request.weighing = {strength,           cutoff,          pointer(loss),
                                  pointer(fractions), pointer(slopes), pointer(smoothed),
-                                 momentum,           monotone};
+                                 momentum,           monotone,        soft};
            })
       .def("list_into", [](Request& request, uintptr_t distances, uintptr_t indices) {
         request.distances = pointer(distances);

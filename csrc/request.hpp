@@ -28,6 +28,7 @@ struct Weighing {
   void* smoothed = nullptr;  // (units): a running mean of the fractions, moved and then used
   double momentum = 1;
   bool monotone = false;  // Weigh each unit by the least fraction up to it.
+  bool soft = false;
 };
 
 // Either `counts` is set, or `distances` and `indices` are.

@@ -33,7 +33,7 @@ def l1_bottleneck(units: int, strength: float) -> nn.Module:
 
 # A maker, which takes the number of units and a strength, and the strength to use.
 METHODS: dict[str, tuple[Callable[[int, float], nn.Module], float]] = {
-    "bottleneck": (FNNBottleneck, 0.1),
+    "bottleneck": (FNNBottleneck, 0.05),
     "bare": (lambda _, strength: Bare(FNNLoss(strength, queries=128)), 0.03),
     "l1": (l1_bottleneck, 0.03),  # The best of 0.01, 0.03 and 0.1 on other settings.
 }

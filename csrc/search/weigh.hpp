@@ -23,7 +23,9 @@ FNN_INLINE void weigh(const Job<T>& job, const Moments* moments, bool usable) {
     }
     least = out.monotone ? lesser(least, fraction) : fraction;
     const bool known = counts[0] || smoothed;
-    const double weight = known ? out.strength * greater(1 - least / out.cutoff, 0.0) : 0;
+    const double share = out.soft ? (1 - least) * out.cutoff / (least + out.cutoff)
+                                  : greater(1 - least / out.cutoff, 0.0);
+    const double weight = known ? out.strength * share : 0;
     const double mean = job.at(0, unit) + moments[unit].sum / job.rows;
     const double power =
         usable ? mean * mean + moments[unit].spread(job.rows) / job.rows / job.rows : NAN;

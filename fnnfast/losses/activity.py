@@ -22,11 +22,14 @@ class Weighing(NamedTuple):
     strength: float = 1.0
     cutoff: float = 1.0
     monotone: bool = False
+    soft: bool = False
 
     def weights(self, fractions: Tensor) -> Tensor:
-        """max(0, 1 - F̄ / cutoff)."""
+        """max(0, 1 - F̄ / cutoff), or if soft (1 - F̄) / (1 + F̄ / cutoff)."""
         if self.monotone:
             fractions = fractions.cummin(0).values
+        if self.soft:
+            return (1 - fractions) * self.cutoff / (fractions + self.cutoff)
         return ((self.cutoff - fractions) / self.cutoff).relu_()
 
     def terms(self, z: Tensor, fractions: Tensor, squared: bool) -> Terms:
@@ -58,7 +61,7 @@ def search_and_penalize(
     Where it can, one kernel call does all of this.
     """
     z = search.z
-    plain = not (is_traced() or search.is_trivial or search.untested) and search.test.group is None
+    plain = not (is_traced() or search.is_trivial) and search.is_of_z and search.test.group is None
     if plain and is_unobserved(z) and has_kernels(z) and (state is None or state.is_contiguous()):
         loss, slopes, fractions = kernels.loss_terms(
             search.points, search.times, search.settings, weighing, state, momentum
@@ -66,7 +69,7 @@ def search_and_penalize(
         return penalize(search, weighing, fractions, (loss, slopes)), fractions
     fractions = search.fractions()
     if state is not None:
-        fractions = follow_fractions(fractions, state, momentum)
+        fractions = follow_fractions(state, fractions, momentum)
     return penalize(search, weighing, fractions), fractions
 
 

@@ -1,19 +1,21 @@
 """A layer that closes the units a model does not need."""
 
 from collections.abc import Callable
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
 from .._checks import check_count, check_number
-from ..neighbors.arguments import MAX_UNITS, as_batch
+from ..neighbors.arguments import MAX_ROWS, MAX_UNITS, as_batch
 from .fnn import FNNLoss
+from .memory import RecentRows
 from .penalties import Penalty
-from .state import PreciseBuffers, follow
+from .state import PreciseBuffers, follow_moments
 
 STATISTICS_MOMENTUM = 0.1
+ANY_VARIANCE = 1e30  # The first batch has none before it to be wild beside.
 LEAST_ACTIVE_SIZE = 0.01  # Of the largest unit. It decides only where there is little noise.
 
 
@@ -33,8 +35,11 @@ class FNNBottleneck(PreciseBuffers):
     noise
         The standard deviation of the noise.
     cutoff, momentum, rtol, atol, queries, depth, theiler, group
-        Those of `fnnfast.FNNLoss`, with its `monotone` and `spread` on. Kennel's own `atol` of 2
-        would call the distant neighbours of a small batch false.
+        Those of `fnnfast.FNNLoss`, with its `soft`, `monotone` and `spread` on. Kennel's own
+        `atol` of 2 would call the distant neighbours in many dimensions false.
+    memory
+        A batch of fewer rows is tested against so many of the latest, so that the count does not
+        depend on its size. 0 tests each batch alone.
     gain_speed
         The gain is this times the parameter ``raw_gain``, so Adam moves it so much faster.
     eps
@@ -59,11 +64,12 @@ class FNNBottleneck(PreciseBuffers):
 
     running_mean: Tensor
     running_var: Tensor
+    latest_var: Tensor
 
     def __init__(
         self,
         n_units: int,
-        strength: float = 0.1,
+        strength: float = 0.05,
         *,
         noise: float = 0.2,
         cutoff: float = 0.01,
@@ -72,6 +78,7 @@ class FNNBottleneck(PreciseBuffers):
         atol: float = 3.0,
         queries: int | None = 128,
         depth: int | None = 16,
+        memory: int = 1024,
         theiler: float = 0,
         group: dist.ProcessGroup | None = None,
         gain_speed: float = 10.0,
@@ -84,11 +91,13 @@ class FNNBottleneck(PreciseBuffers):
         self.gain_speed, self.eps = check_number(gain_speed, "gain_speed"), check_number(eps, "eps")
         if not (self.gain_speed and self.eps):
             raise ValueError(f"{'eps' if self.gain_speed else 'gain_speed'} must be above 0")
+        self.memory: RecentRows | None = None
         if penalty == "auto":
             penalty = FNNLoss(
                 strength,
                 cutoff=cutoff,
                 momentum=momentum,
+                soft=True,
                 monotone=True,
                 rtol=rtol,
                 atol=atol,
@@ -98,12 +107,15 @@ class FNNBottleneck(PreciseBuffers):
                 depth=depth,
                 group=group,
             )
+            if check_count(memory, "memory", minimum=0, maximum=MAX_ROWS):
+                self.memory = RecentRows(memory, min(depth or self.n_units, self.n_units))
         elif not (penalty is None or callable(penalty)):
             raise TypeError(f'penalty must be "auto", None or a function of z, not {penalty!r}')
         self.penalty: Callable[..., Tensor] | None = penalty
         self.raw_gain = nn.Parameter(torch.empty(self.n_units))
         self.register_buffer("running_mean", torch.empty(self.n_units))
         self.register_buffer("running_var", torch.empty(self.n_units))
+        self.register_buffer("latest_var", torch.empty(self.n_units), persistent=False)
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
@@ -111,13 +123,16 @@ class FNNBottleneck(PreciseBuffers):
         nn.init.constant_(self.raw_gain, 1 / self.gain_speed)
         self.running_mean.zero_()
         self.running_var.fill_(1)
+        self.latest_var.fill_(ANY_VARIANCE)
         if isinstance(self.penalty, FNNLoss):
             self.penalty.reset(self.n_units)
+        if self.memory is not None:
+            self.memory.reset_parameters()
 
     def forward(self, h: Tensor, times: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Return `z`, with the shape and type of `h`, and the penalty to add to the loss."""
         z = self.normalize(h)
-        penalty = self.penalize(z, times)
+        penalty = self.penalize(z, times, h)
         return self.add_noise(z).to(h.dtype), penalty
 
     def normalize(self, h: Tensor) -> Tensor:
@@ -132,19 +147,26 @@ class FNNBottleneck(PreciseBuffers):
             z, centre, scale = torch.native_batch_norm(
                 rows, gain, None, None, None, True, 0.0, self.eps
             )
-            follow(centre.detach(), mean, STATISTICS_MOMENTUM)
-            follow(scale.detach().pow(-2) - self.eps, variance, STATISTICS_MOMENTUM)
+            moments = centre.detach(), scale.detach().pow(-2) - self.eps
+            follow_moments(mean, variance, self.latest_var, *moments, STATISTICS_MOMENTUM)
         else:
             statistics = mean.to(rows.dtype), variance.to(rows.dtype)
             z = torch.batch_norm(rows, gain, None, *statistics, False, 0.0, self.eps, False)
         return z if h.dim() == 2 else z.view(h.shape)
 
-    def penalize(self, z: Tensor, times: Tensor | None = None) -> Tensor:
-        """The penalty on the noise-free `z`. Only an `FNNLoss` is given `times`."""
-        penalty = self.penalty
-        if penalty is None:
-            return z.new_zeros(())
-        return penalty(z, times) if isinstance(penalty, FNNLoss) else penalty(z)
+    def penalize(self, z: Tensor, times: Tensor | None = None, h: Tensor | None = None) -> Tensor:
+        """The penalty on the noise-free `z`. Only an `FNNLoss` is given `times`.
+
+        The memory needs `h`, from which `z` came.
+        """
+        penalty, memory = self.penalty, self.memory
+        if not isinstance(penalty, FNNLoss):
+            return z.new_zeros(()) if penalty is None else penalty(z)
+        if not self.training or h is None or memory is None or not memory.serves(h):
+            return penalty(z, times)
+        own = penalty.neighbor_test()._replace(group=None).prepare(h.detach(), times)
+        scale = (self.running_var + self.eps).rsqrt()
+        return penalty(z, times, memory(own, self.running_mean, scale, self.gain.detach()))
 
     def add_noise(self, z: Tensor, draws: Tensor | None = None) -> Tensor:
         """In training, add ``noise`` times `draws`, which by default are standard normal."""
@@ -185,3 +207,10 @@ class FNNBottleneck(PreciseBuffers):
 
     def extra_repr(self) -> str:
         return f"{self.n_units}, noise={self.noise}"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "latest_var" not in self._buffers:  # Pickled by version 0.2.
+            latest = torch.full_like(self.running_var, ANY_VARIANCE)
+            self.register_buffer("latest_var", latest, persistent=False)
+            self.memory = None

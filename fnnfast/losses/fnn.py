@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from .._checks import check_count, check_number
 from ..neighbors.arguments import MAX_UNITS
 from .activity import Weighing, penalize, search_and_penalize
-from .fractions import NeighborTest
+from .fractions import NeighborTest, Search
 from .modes import in_transform, is_recomputing, is_traced
 from .penalties import Penalty
 from .state import UNUSED, PreciseBuffers, RecentCalls, current, lasting_copy
@@ -58,6 +58,8 @@ class FNNLoss(Penalty, PreciseBuffers):
     momentum
         F̄ starts at 1 and moves this share of the way to each training batch's F.
         At 1 there is no state: F̄ is the batch's F, in eval mode too.
+    soft
+        Use the weights ``(1 - F̄) / (1 + F̄ / cutoff)``, which spare no unit wholly.
     monotone
         Weigh each unit by the least F̄ up to it: once a prefix has unfolded the data, every later
         unit is spare.
@@ -86,6 +88,7 @@ class FNNLoss(Penalty, PreciseBuffers):
         *,
         cutoff: float = 1.0,
         momentum: float = 1.0,
+        soft: bool = False,
         monotone: bool = False,
         depth: int | None = None,
         criterion: str = "kennel",
@@ -103,20 +106,25 @@ class FNNLoss(Penalty, PreciseBuffers):
         if depth is not None and not monotone:
             raise ValueError("depth must come with monotone=True, which weighs the later units")
         self.cutoff, self.momentum, self.monotone, self.depth = cutoff, momentum, monotone, depth
-        self.k, self.criterion, self.rtol, self.atol = k, criterion, rtol, atol
+        self.k, self.criterion, self.rtol, self.atol, self.soft = k, criterion, rtol, atol, soft
         self.theiler, self.queries, self.spread, self.group = theiler, queries, spread, group
-        self._test().check()
+        self.neighbor_test().check()
         self._calls = RecentCalls()
         if momentum < 1:
             # Sized now for any batch, since DDP and checkpoints fill a buffer before its first use.
             self.register_buffer("smoothed", torch.full((MAX_UNITS,), UNUSED))
 
-    def forward(self, z: Tensor, times: Tensor | None = None) -> Tensor:
-        test = self._test()
+    def forward(
+        self, z: Tensor, times: Tensor | None = None, among: Search | None = None
+    ) -> Tensor:
+        """Return the penalty. `FNNBottleneck` passes `among`, a search in place of that of `z`."""
+        test = self.neighbor_test()
         if not self.training and self.momentum < 1:  # Nothing is searched, so no times are needed.
             test = test._replace(theiler=0, spread=False)
         search = test.prepare(z, times)
-        weighing = Weighing(self.strength, self.cutoff, bool(self.monotone))
+        if among is not None:
+            search = among._replace(test=test, z=search.z)
+        weighing = self._weighing(self.strength)
         if self.momentum == 1 or search.is_trivial:
             loss, fractions = search_and_penalize(search, weighing)
             if not in_transform():  # A tensor inside vmap or grad must not outlive it.
@@ -125,7 +133,7 @@ class FNNLoss(Penalty, PreciseBuffers):
         state = self._state_for(search.z)
         if not self.training or is_recomputing():
             earlier = self._calls.recall(search.z) if self.training else None
-            fractions = current(state, search.z, 1.0) if earlier is None else earlier
+            fractions = current(state, search.z) if earlier is None else earlier
             return penalize(search, weighing, fractions)
         loss, fractions = search_and_penalize(search, weighing, state, self.momentum)
         if not is_traced():
@@ -140,7 +148,7 @@ class FNNLoss(Penalty, PreciseBuffers):
     @property
     def weights(self) -> Tensor | None:
         fractions = self._fractions()
-        weighing = Weighing(1.0, self.cutoff, self.monotone)
+        weighing = self._weighing(1.0)
         return None if fractions is None else weighing.weights(fractions)[1:].nan_to_num(0.0)
 
     def reset(self, n_units: int | None = None) -> None:
@@ -159,7 +167,7 @@ class FNNLoss(Penalty, PreciseBuffers):
         if self.momentum < 1:
             self.reset(None if len(self.smoothed) == MAX_UNITS else len(self.smoothed))
 
-    def _test(self) -> NeighborTest:
+    def neighbor_test(self) -> NeighborTest:
         return NeighborTest(
             self.k,
             self.criterion,
@@ -171,6 +179,9 @@ class FNNLoss(Penalty, PreciseBuffers):
             self.depth,
             self.spread,
         )
+
+    def _weighing(self, strength: float) -> Weighing:
+        return Weighing(strength, self.cutoff, bool(self.monotone), bool(self.soft))
 
     def _fractions(self) -> Tensor | None:
         if self.momentum == 1:
@@ -205,9 +216,9 @@ class FNNLoss(Penalty, PreciseBuffers):
         super()._load_from_state_dict(saved, prefix, *others)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Modules pickled by version 0.1 lack these.
-        added = {"monotone": False, "depth": None, "spread": False, "_calls": RecentCalls()}
-        super().__setstate__(added | state)
+        # Modules pickled by earlier versions lack these.
+        added = {"monotone": False, "soft": False, "depth": None, "spread": False}
+        super().__setstate__(added | {"_calls": RecentCalls()} | state)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> FNNLoss:
         memo[id(self.group)] = self.group  # A process group can be shared but not copied.

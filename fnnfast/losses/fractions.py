@@ -85,6 +85,11 @@ class Search(NamedTuple):
     def untested(self) -> int:
         return self.z.shape[1] - self.points.shape[1]
 
+    @property
+    def is_of_z(self) -> bool:
+        """Whether the points are all of z, and nothing else."""
+        return self.points.shape == self.z.shape
+
     def fractions(self) -> Tensor:
         """Return F_1 .. F_L, where F_1 = 1 spares the first unit."""
         if self.is_trivial:

@@ -4,7 +4,7 @@
 No operator has a gradient.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -16,26 +16,39 @@ from .backends import has_kernels
 _library = torch.library.Library("fnnfast", "DEF")
 
 
-def _define(name: str, signature: str, fake: Callable[..., Any]) -> Callable[..., Any]:
-    def run(z: Tensor, *arguments: Any) -> Any:
-        return getattr(kernels if has_kernels(z) else fallback, name)(z, *arguments)
-
-    def run_stacked(info: Any, in_dims: tuple[int | None, ...], *arguments: Any) -> Any:
-        def stacked(value: Any, dim: int | None) -> Any:
-            if not isinstance(value, Tensor):
-                return value
-            if dim is None:
-                return value.expand(info.batch_size, *value.shape)
-            return value.movedim(dim, 0)
-
-        result = operator(*map(stacked, arguments, in_dims, strict=True))
-        return result, (0, 0) if isinstance(result, tuple) else 0
-
+def define(
+    name: str,
+    signature: str,
+    run: Callable[..., Any],
+    fake: Callable[..., Any],
+    run_stacked: Callable[..., Any],
+) -> Callable[..., Any]:
+    """Register an operator, with its forms for the compiler's stand-ins and for vmap."""
     _library.define(name + signature)
     _library.impl(name, run, "CompositeExplicitAutograd")
     operator = getattr(torch.ops.fnnfast, name).default
     torch.library.register_fake(operator, fake, lib=_library)
     torch.library.register_vmap(operator, run_stacked, lib=_library)
+    return operator
+
+
+def models_first(models: int, in_dims: Sequence[int | None], given: Sequence[Any]) -> Iterator[Any]:
+    """The arguments that vmap gives, with a first axis of models on every tensor."""
+    for value, dim in zip(given, in_dims, strict=True):
+        if isinstance(value, Tensor):
+            value = value.expand(models, *value.shape) if dim is None else value.movedim(dim, 0)
+        yield value
+
+
+def _search(name: str, signature: str, fake: Callable[..., Any]) -> Callable[..., Any]:
+    def run(z: Tensor, *arguments: Any) -> Any:
+        return getattr(kernels if has_kernels(z) else fallback, name)(z, *arguments)
+
+    def run_stacked(info: Any, in_dims: tuple[int | None, ...], *arguments: Any) -> Any:
+        result = operator(*models_first(info.batch_size, in_dims, arguments))
+        return result, (0, 0) if isinstance(result, tuple) else 0
+
+    operator = define(name, signature, run, fake, run_stacked)
     return operator
 
 
@@ -58,12 +71,12 @@ _TEST = "SymInt k, float theiler, SymInt begin, SymInt end, int criterion, float
 
 # Entry 0 counts the (row, neighbour) pairs of rows begin..end, and entry m those that unit m
 # shows to be false. All are zero if z is not finite.
-false_counts = _define(
+false_counts = _search(
     "false_counts", f"(Tensor z, Tensor? times, {_TEST}) -> Tensor", _fake_counts
 )
-neighbors = _define(
+neighbors = _search(
     "neighbors",
     "(Tensor z, Tensor? times, SymInt k, float theiler, SymInt queries) -> (Tensor, Tensor)",
     _fake_neighbors,
 )
-distances = _define("distances", "(Tensor z) -> Tensor", _fake_distances)
+distances = _search("distances", "(Tensor z) -> Tensor", _fake_distances)

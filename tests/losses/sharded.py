@@ -20,7 +20,7 @@ class Model(nn.Module):
         torch.manual_seed(0)
         self.encoder = nn.Sequential(nn.Linear(3, 6, bias=False), nn.Tanh())
         self.bare = FNNLoss(1, momentum=0.5)
-        self.neck = FNNBottleneck(6, 1, cutoff=1, momentum=0.5, noise=0)
+        self.neck = FNNBottleneck(6, 1, cutoff=1, momentum=0.5, noise=0, memory=150)
 
     def forward(self, x):
         h = self.encoder(x)
@@ -73,6 +73,16 @@ def a_sharded_model_trains_saves_and_resumes():
     assert_close(train(halves, [0, 1]), train(Model(), [0, 1]), rtol=0.1, atol=0)
 
 
+def ranks_with_their_own_memories_share_one_penalty():
+    neck = FNNBottleneck(3, momentum=0.5, memory=100, group=dist.group.WORLD)
+    for seed in range(4):
+        neck(batch(10 * rank + seed)[: 80 if rank or seed < 3 else 0])  # A last shard is empty.
+    both = [torch.empty(2), torch.empty(2)]
+    dist.all_gather(both, neck.penalty.false_fractions)
+    assert torch.equal(*both)
+    assert both[0][-1] < 0.5
+
+
 def sequences_on_different_ranks_are_unrelated():
     z = torch.randn(5, 30, 4, generator=torch.Generator().manual_seed(0)).cumsum(1)
     penalty = FNNLoss(1, theiler=5, group=dist.group.WORLD)
@@ -85,6 +95,7 @@ rank = dist.get_rank()
 state_loaded_on_one_rank_reaches_the_other()
 if hasattr(torch.cpu.Stream, "record_event"):  # Older releases of FSDP need a GPU.
     a_sharded_model_trains_saves_and_resumes()
+ranks_with_their_own_memories_share_one_penalty()
 sequences_on_different_ranks_are_unrelated()
 print(f"rank {rank} agrees")
 dist.destroy_process_group()

@@ -55,14 +55,15 @@ def test_noise_closes_nothing():
 @settings(max_examples=20)
 @given(st.integers(0, 99), st.floats(0.05, 1), st.booleans())
 def test_it_follows_the_formula(seed, cutoff, fallback):
-    neck = FNNBottleneck(6, 0.3, noise=0, cutoff=cutoff, momentum=0.9, rtol=10, atol=2).double()
+    options = {"cutoff": cutoff, "momentum": 0.9, "rtol": 10, "atol": 2, "memory": 80}
+    neck = FNNBottleneck(6, 0.3, noise=0, **options).double()
     neck.raw_gain.data = torch.linspace(-0.2, 0.3, 6).double()
     h = batch(seed).numpy()
     z = np.linspace(-2, 3, 6, dtype=np.float32) * (h - h.mean(0)) / np.sqrt(h.var(0) + 1e-5)
     with using(fallback=fallback), torch.no_grad():
         actual, penalty = neck(batch(seed))
     least = np.minimum.accumulate(0.1 + 0.9 * oracle.fractions(actual.numpy()))
-    weights = np.maximum(0, 1 - least / cutoff)
+    weights = (1 - least) / (1 + least / cutoff)
     assert_allclose(actual, z, atol=1e-5)
     assert_allclose(neck.penalty.weights, weights, atol=1e-9)
     assert_allclose(penalty, 0.3 * weights @ z.std(0)[1:], atol=1e-5)
@@ -125,7 +126,8 @@ def test_the_stages_make_up_the_whole():
     draws = torch.randn(h.shape)
     z = twin.normalize(h)
     torch.manual_seed(0)
-    assert_close(neck(h), (twin.add_noise(z, draws), twin.penalize(z)))
+    assert_close(neck(h), (twin.add_noise(z, draws), twin.penalize(z, h=h)))
+    assert_close(neck.state_dict(), twin.state_dict())
 
 
 @pytest.mark.parametrize(
@@ -169,10 +171,11 @@ def test_a_batch_too_small_for_statistics_leaves_them_alone(rows):
 def test_a_batch_that_overflows_shows_in_the_loss_and_not_in_the_state(bad):
     neck, h = FNNBottleneck(6), batch().float()
     neck(h)
-    before = {name: value[2].clone() for name, value in neck.state_dict().items()}
+    state = neck.state_dict()
+    before = {name: value[2].clone() for name, value in state.items()}
     h[3, 2] = bad
     assert not neck(h)[1].isfinite()
-    assert_close({name: value[2] for name, value in neck.state_dict().items()}, before)
+    assert_close({name: value[2] for name, value in state.items()}, before)
     assert neck.n_active == 6
 
 
@@ -186,6 +189,7 @@ def test_a_batch_that_overflows_shows_in_the_loss_and_not_in_the_state(bad):
         ("noise", torch.nan, ValueError),
         ("gain_speed", 0, ValueError),
         ("depth", 1, ValueError),
+        ("memory", -1, ValueError),
         ("eps", 0, ValueError),
         ("penalty", "l1", TypeError),
     ],

@@ -37,17 +37,15 @@ class Model(nn.Module):
         return getattr(self.layer, "penalty", self.layer).false_fractions
 
 
-@pytest.fixture(params=["loss", "bottleneck"])
+@pytest.fixture(params=["loss", "bottleneck", "memory"])
 def make(request):
     def make(noise=0.0):
         torch.manual_seed(0)
         if request.param == "loss":
             return Model(FNNLoss(1, momentum=0.5))
-        return Model(
-            FNNBottleneck(
-                UNITS, 1, cutoff=1, momentum=0.5, depth=4, queries=50, eps=1e-12, noise=noise
-            )
-        )
+        options = {"cutoff": 1, "momentum": 0.5, "depth": 4, "queries": 50, "eps": 1e-12}
+        memory = 100 if request.param == "memory" else 0  # The second batch fills it.
+        return Model(FNNBottleneck(UNITS, 1, noise=noise, memory=memory, **options))
 
     return make
 
@@ -144,8 +142,8 @@ def test_half_types_keep_the_state_in_float32(make, dtype, autocast):
     with torch.autocast("cpu", dtype, enabled=autocast):
         losses, gradients, _ = outcome(model, convert=lambda x: x if autocast else x.to(dtype))
     assert all(a is b for a, b in zip(buffers, model.buffers(), strict=True))
-    assert {buffer.dtype for buffer in buffers} == {torch.float32}
-    assert_close(losses, outcome(make())[0], rtol=0.1, atol=0)
+    assert {buffer.dtype for buffer in buffers} - {torch.int64} == {torch.float32}
+    assert_close(losses, outcome(make())[0], rtol=0.1, atol=0.02)  # Rounding may swap a neighbour.
     assert all(gradient.isfinite().all() and gradient.any() for gradient in gradients)
 
 
