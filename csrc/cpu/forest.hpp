@@ -26,12 +26,26 @@ class Forest {
   Forest(const Rows<T>& rows, const std::vector<Widths>& trees, int grain, const Kernel<T>& kernel,
          int threads) {
     const Batch batch{rows.z, rows.times, sizeof(T) == 8, 1, rows.rows, rows.units};
+    // A split reads one unit of scattered rows. In a copy by columns, many more stay in the cache.
+    int copied = 0;
+    for (const Widths widths : trees) copied = std::max(copied, widths.live);
+    if (!grain || rows.rows <= 2 * kCachedRows || copied > kMostCopiedUnits) copied = 0;
+    T* columns = nullptr;
     memory_ = allocate([&](Arena& arena) {
       saplings_.clear();
+      columns = arena.take<T>(size_t(copied) * rows.rows);
       for (const Widths widths : trees) {
         Tree<T> tree(arena, batch, widths.units, grain > 0);
         if (grain) tree.order = arena.take<int>(rows.rows);
-        saplings_.push_back({tree, widths.live, grain, arena.take<int32_t>(grain ? rows.rows : 0)});
+        int32_t* keys = arena.take<int32_t>(grain ? rows.rows : 0);
+        saplings_.push_back({tree, widths.live, grain, keys, copied ? columns : rows.z,
+                             copied ? 1 : rows.units, copied ? rows.rows : 1});
+      }
+    });
+    parallel_for(copied ? divide_up(rows.rows, kCachedRows) : 0, threads, [&](int64_t item, int) {
+      const int64_t begin = item * kCachedRows, end = std::min<int64_t>(begin + kCachedRows, rows.rows);
+      for (int unit = 0; unit < copied; ++unit) {
+        for (int64_t row = begin; row < end; ++row) columns[int64_t{unit} * rows.rows + row] = rows.at(int(row), unit);
       }
     });
     for (const Sapling<T>& sapling : saplings_) {
@@ -45,6 +59,7 @@ class Forest {
  private:
   static constexpr size_t kRowsWorthThreads = 512;
   static constexpr int kCachedRows = 4096;
+  static constexpr int kMostCopiedUnits = 32;
 
   // The top levels are split one at a time, until there are enough small subtrees to share out.
   void build(const Rows<T>& rows, const Kernel<T>& kernel, int threads) const {

@@ -51,8 +51,8 @@ void split(const Rows<T>& rows, const Sapling<T>& sapling, int begin, int half) 
   int32_t* keys = sapling.keys + begin;
   const int units = sapling.live;
   const Axis<T> axis = widest_axis(rows, units, order, size, __builtin_ctz(half) % units);
-  const T* values = rows.z + axis.unit;
-  for (int64_t i = 0, stride = rows.units; i < size; ++i) {
+  const T* values = sapling.values + axis.unit * sapling.unit_step;
+  for (int64_t i = 0, stride = sapling.row_step; i < size; ++i) {
     const T value = values[order[i] * stride];
     keys[i] = key_of(float(sizeof(T) == 4 ? value : (value - axis.origin) * axis.scale));
   }

@@ -13,6 +13,9 @@ struct Sapling {
   int live;       // Only these leading units are split on.
   int grain;      // No part of a split has fewer positions than this.
   int32_t* keys;  // Scratch, one for each position.
+  // Where a split reads row r of unit u: `values[r * row_step + u * unit_step]`.
+  const T* values;
+  int64_t row_step, unit_step;
 };
 
 template <class T>

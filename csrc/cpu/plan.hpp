@@ -48,18 +48,14 @@ inline int live_units(const std::vector<Moments>& moments, int units, int rows) 
   return units;
 }
 
-// Groups the steps into runs that each get a tree. A tree that also splits on later units stacks
+// Groups the prefixes into runs that each get a tree. A tree that also splits on later units stacks
 // its leaves on top of each other as an early prefix sees them, so a run ends before that
 // overlap would cost more than another tree.
 inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
-                                    const std::vector<Moments>& moments) {
-  // Another tree gains little over few rows, and "paper" must search the prefix at the seam twice.
-  const double largest_overlap = request.k == 1 && batch.rows < 2000 ? 256
-                                 : compares_ranks(request)           ? 40
-                                 : request.k == 1                    ? 10
-                                                                     : 4;
-  constexpr int kMostTrees = 8;
-  const int steps = step_count(batch, request);
+                                    const std::vector<Moments>& moments, int steps,
+                                    size_t most_trees) {
+  // Another tree gains little over few rows.
+  const double largest_overlap = request.k > 1 ? 4 : batch.rows < 2000 ? 256 : 10;
   const double leaves = std::max(1.0, double(batch.rows) / std::max(kLeafRows, request.k));
   // A tree that splits on about as many units as it has levels is not worth a pass of its own.
   const double levels = std::log2(leaves) - (request.k > 1 ? 2 : 0);
@@ -67,7 +63,7 @@ inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
 
   std::vector<Span> runs{{0, 1}};
   std::vector<double> descending{deviation(0)};
-  for (int step = 1; step < steps && runs.size() < kMostTrees; ++step) {
+  for (int step = 1; step < steps && runs.size() < most_trees; ++step) {
     const double added = deviation(step);
     descending.insert(std::ranges::upper_bound(descending, added, std::greater()), added);
     const double edge = leaf_edge(descending, leaves);
@@ -93,15 +89,18 @@ struct Plan {
   Plan(const Batch& batch, const Request& request, const std::vector<Moments>& moments,
        Pruning pruning, int packet_queries) {
     constexpr int kMostCachedRows = 1 << 17;  // Brute force at k > 1 rereads a distance for each.
-    std::vector<Span> runs{{0, step_count(batch, request)}};
+    constexpr size_t kMostTrees = 8, kMostSeamEntries = 1 << 25;
+    const int all = prefixes_for({0, step_count(batch, request)}, request).last;
+    prefixes = {{0, all}};
     if (pruning.value_or(pruning_wins(batch, request, moments))) {
-      runs = plan_trees(batch, request, moments);
+      const size_t seam_entries = compares_ranks(request) * size_t(request.end - request.begin) * request.k;
+      const size_t affordable = 1 + kMostSeamEntries / std::max<size_t>(seam_entries, 1);
+      prefixes = plan_trees(batch, request, moments, all, std::min(kMostTrees, affordable));
       // With k > 1 a packet's queries share their candidates, so they should be close together.
       grain = request.k > 1 ? packet_queries : kLeafRows;
       needs_plain_copy = request.k > 1 && batch.rows <= kMostCachedRows;
     }
-    for (const Span steps : runs) {
-      const int units = prefixes.emplace_back(prefixes_for(steps, request)).last;
+    for (const auto [first, units] : prefixes) {
       widths.push_back({units, grain ? live_units(moments, units, batch.rows) : units});
     }
   }

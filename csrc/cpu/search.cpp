@@ -38,13 +38,35 @@ class Stages : public std::vector<Stage<T>> {
     const Tree<T>* plain = plain_                             ? &(*plain_)[0]
                            : job.request.k > 1 && !plan.grain ? &forest_[0]
                                                               : nullptr;
+    std::vector<Seam<T>> seams(plan.prefixes.size() + 1);
+    seam_memory_ = allocate([&](Arena& arena) {
+      for (size_t i = 1; compares_ranks(job.request) && i < plan.prefixes.size(); ++i) {
+        seams[i] = {arena.take<T>(seam_entries(job)), arena.take<T>(seam_entries(job))};
+      }
+    });
     for (size_t i = plan.prefixes.size(); i-- > 0;) {  // The slowest first.
       const int* queries = list_queries(job, forest_[i]);
-      this->push_back({{plan.prefixes[i], forest_[i], queries}, plan.widths[i].live, plain});
+      const Pass<T> pass{plan.prefixes[i], forest_[i], queries, seams[i], seams[i + 1]};
+      this->push_back({pass, plan.widths[i].live, plain});
+    }
+  }
+
+  // Once every stage has been searched.
+  void count_across_seams(const Job<T>& job) const {
+    for (const Stage<T>& stage : *this) {
+      const auto [lifted, ranks] = stage.before;
+      const T rtol = T(job.request.rtol), far = job.far[stage.prefixes.first];
+      int64_t parted = 0;
+      for (size_t i = 0; ranks && i < seam_entries(job); ++i) {
+        parted += (ranks[i] < infinity<T>()) & false_by_paper(lifted[i], ranks[i], rtol, far);
+      }
+      if (ranks) job.request.counts[stage.prefixes.first] += parted;
     }
   }
 
  private:
+  static size_t seam_entries(const Job<T>& job) { return size_t(job.queries()) * job.request.k; }
+
   const int* list_queries(const Job<T>& job, const Tree<T>& tree) {
     if (!tree.order || job.queries() == job.rows) return nullptr;
     std::vector<int>& positions = positions_.emplace_back();
@@ -57,6 +79,7 @@ class Stages : public std::vector<Stage<T>> {
   Forest<T> forest_;
   std::optional<Forest<T>> plain_;
   std::vector<std::vector<int>> positions_;
+  Memory seam_memory_;
 };
 
 template <class T>
@@ -100,6 +123,7 @@ void search_stages(const Batch& batch, const Job<T>& job, const Stages<T>& stage
     for (int unit = 0; unit < counted; ++unit)
       job.request.counts[unit] += worker.job.request.counts[unit];
   }
+  stages.count_across_seams(job);
 }
 
 template <class T>

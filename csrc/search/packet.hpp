@@ -81,6 +81,8 @@ struct Packet : Workspace<Lanes> {
   const Job<T>& job;
   const Tree<T>& tree;
   Span prefixes;
+  T* first_ranks;  // With `last_lifted`, this pass's sides of its seams; or null.
+  T* last_lifted;
   int home;  // The leaf of the packet's first query.
   V row;
   V is_real;  // Zero in the lanes that repeat the last query to fill the packet.
@@ -88,7 +90,7 @@ struct Packet : Workspace<Lanes> {
 
   FNN_INLINE Packet(const Workspace<Lanes>& workspace, const Job<T>& job, const Pass<T>& pass,
                     int number)
-      : Workspace<Lanes>(workspace), job(job), tree(pass.tree), prefixes(pass.prefixes) {
+      : Workspace<Lanes>(workspace), job(job), tree(pass.tree), prefixes(pass.prefixes), first_ranks(pass.before.ranks), last_lifted(pass.after.lifted) {
     const auto position = [&](int query) {
       query = lesser(query, job.queries() - 1);
       return pass.queries ? pass.queries[query] : job.request.begin + query;

@@ -54,6 +54,16 @@ FNN_FUNCTION void write_sorted(const Packet<Lanes>& packet, int m) {
   }
 }
 
+// Writes each query's value for rank j into one side of a seam.
+template <class Lanes, class V>
+FNN_INLINE void leave(const Packet<Lanes>& packet, typename Lanes::Real* side, int j, V values) {
+  const Request& request = packet.job.request;
+  for (int lane = 0; lane < Lanes::kWidth; ++lane) {
+    const int64_t query = int(Lanes::lanes(packet.row)[lane]) - request.begin;
+    side[query * request.k + j] = Lanes::lanes(values)[lane];
+  }
+}
+
 // Reports prefix m from `sorted` and `sorted_row`, in which a missing neighbour has an infinite
 // row. Call it for each prefix in turn.
 template <class Lanes>
@@ -65,7 +75,8 @@ FNN_FUNCTION void report_sorted(const Packet<Lanes>& packet, int m) {
 
   const bool by_rank = compares_ranks(job.request);
   const bool has_previous = m > packet.prefixes.first;
-  const bool lifts = !by_rank || m + 1 < packet.prefixes.last;
+  const bool has_next = m + 1 < packet.prefixes.last;
+  const bool lifts = !by_rank || has_next || packet.last_lifted;
   typename Lanes::Bits pairs{}, false_pairs{};
   for (int j = 0; j < job.request.k; ++j) {
     const V distance = Lanes::from_bits(packet.sorted[j]);
@@ -76,9 +87,13 @@ FNN_FUNCTION void report_sorted(const Packet<Lanes>& packet, int m) {
           false_by_paper(packet.lifted[j], distance, T(job.request.rtol), job.far[m]);
       false_pairs += Lanes::ones(found & parted);
     }
+    if (!has_previous && packet.first_ranks) {
+      leave(packet, packet.first_ranks, j, found ? distance : Lanes::splat(infinity<T>()));
+    }
     if (!lifts) continue;
 
     const V after = packet.lifted[j] = distance + squared_gap(packet, packet.sorted_row[j], m + 1);
+    if (!has_next && packet.last_lifted) leave(packet, packet.last_lifted, j, after);
     if (!by_rank) false_pairs += Lanes::ones(found & parts_next(packet, m, distance, after));
   }
   if (m == 0) add_count(packet, 0, pairs);

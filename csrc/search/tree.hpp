@@ -151,12 +151,21 @@ struct Tree {
   }
 };
 
+// "paper" compares each prefix with the next. Where the CPU searches those in different passes,
+// each leaves its side here, as (queries, k). A GPU's pass takes one prefix more instead.
+template <class T>
+struct Seam {
+  T* lifted = nullptr;  // From the pass that ends here: its neighbours' distances in one more unit.
+  T* ranks = nullptr;   // From the pass that starts here: its own distances.
+};
+
 // A search of some prefixes in one tree.
 template <class T>
 struct Pass {
   Span prefixes;
   Tree<T> tree;
   const int* queries;  // Their positions in the tree, or null if those run from request.begin.
+  Seam<T> before = {}, after = {};
 };
 
 }  // namespace fnn
