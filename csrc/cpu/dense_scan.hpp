@@ -55,6 +55,8 @@ class DenseScan {
   }
 
  private:
+  static constexpr int kCountedGroups = 6;
+
   template <class Point>
   FNN_INLINE void add_units(const Tree<T>& tree, Point point, int units) {
     const auto pass = [&, distances = distances_, least = least_](auto add) {
@@ -87,7 +89,9 @@ class DenseScan {
         least = lesser(least, Lanes::bits(least_[leaf]));
       reinterpret_cast<typename Lanes::Bits*>(group_least_)[group] = least;
     }
-    return value_of(find_cut(group_least_, groups_ * Lanes::kWidth, k_).key);
+    const int size = groups_ * Lanes::kWidth;
+    return value_of(groups_ > kCountedGroups ? find_cut(group_least_, size, k_).key
+                                             : kth_by_ranks<Lanes>(group_least_, size, k_));
   }
 
   // Two are written even if there are fewer, since a branch would often be mispredicted.

@@ -18,8 +18,8 @@ struct Axis {
 template <class T>
 FNN_INLINE Axis<T> widest_axis(const Rows<T>& rows, int units, const int* order, int size,
                                int otherwise) {
-  constexpr int kSampleRows = 16;
-  const int samples = lesser(size, kSampleRows);
+  constexpr int kSampleRows = 64;
+  const int samples = greater(lesser(size, 16), lesser(size / 8, kSampleRows));
   const int step = size / samples;
   const T* sample[kSampleRows];
   for (int i = 0; i < samples; ++i) sample[i] = rows.row(order[i * step]);

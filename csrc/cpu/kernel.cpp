@@ -1,6 +1,7 @@
 // Compiled once for each instruction set, with FNN_KERNELS naming the table that it defines.
 #include "cpu/kernel.hpp"
 
+#include "cpu/chunk_search.hpp"
 #include "cpu/k_search.hpp"
 #include "cpu/kd_order.hpp"
 #include "cpu/lane_search.hpp"
@@ -45,7 +46,9 @@ bool find_nearest(const Packet<Lanes>& packet, const Stage<T>& stage, Scratch<La
                   bool brute) {
   Nearest<Lanes> nearest(packet);
   double share = 0;
-  if (brute) {
+  if (!stage.tree.order) {
+    ChunkSearch<Lanes>(packet).run();
+  } else if (brute) {
     for (int i = 0; i < stage.tree.leaves; ++i) {
       const int leaf = packet.home + i;  // From the home leaf round to it again.
       scan_leaf(packet, nearest, leaf < stage.tree.leaves ? leaf : leaf - stage.tree.leaves,

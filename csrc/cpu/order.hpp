@@ -122,6 +122,20 @@ FNN_INLINE void sort_by_ranks(Listing<Lanes> from, Listing<Lanes> to, int size) 
   }
 }
 
+// The k-th smallest of some whole vectors of keys, which are not negative, in the same way.
+template <class Lanes, class Key>
+FNN_INLINE Key kth_by_ranks(const Key* keys, int size, int k) {
+  using Bits = typename Lanes::Bits;
+  Bits most{};
+  for (int start = 0; start < size; start += Lanes::kWidth) {
+    const Bits own = *reinterpret_cast<const Bits*>(keys + start);
+    Bits ranks{};
+    for (int j = 0; j < size; ++j) ranks += Lanes::ones(keys[j] < own);
+    most = greater(most, ranks < k ? own : Bits{});
+  }
+  return __builtin_bit_cast(Key, -Lanes::smallest(-Lanes::from_bits(most)));
+}
+
 // A radix sort. There are an even number of digits, so the result ends where it began.
 template <class Lanes>
 void sort_by_digits(Listing<Lanes> list, Listing<Lanes> spare, int size) {

@@ -22,7 +22,8 @@ inline bool pruning_wins(const Batch& batch, const Request& request,
                          const std::vector<Moments>& moments) {
   const int queries = request.end - request.begin;
   if (request.k > 1) return queries >= 64 && batch.rows >= 256;
-  return batch.rows >= 400 && queries >= (is_flat(moments, batch.rows) ? 320 : 800);
+  if (is_flat(moments, batch.rows)) return queries >= 256;
+  return batch.rows >= 2000 && queries >= 800;
 }
 
 // The edge of a leaf's box, if `leaves` equal boxes tiled a cloud of these deviations.
@@ -54,8 +55,6 @@ inline int live_units(const std::vector<Moments>& moments, int units, int rows) 
 inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
                                     const std::vector<Moments>& moments, int steps,
                                     size_t most_trees) {
-  // Another tree gains little over few rows.
-  const double largest_overlap = request.k > 1 ? 4 : batch.rows < 2000 ? 256 : 10;
   const double leaves = std::max(1.0, double(batch.rows) / std::max(kLeafRows, request.k));
   // A tree that splits on about as many units as it has levels is not worth a pass of its own.
   const double levels = std::log2(leaves) - (request.k > 1 ? 2 : 0);
@@ -72,6 +71,8 @@ inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
       overlap *= std::max(1.0, deviation(unit) / edge);
     }
     const auto split_on = std::ranges::count_if(descending, [&](double d) { return d > edge; });
+    // With k = 1, an early prefix rides free on the leaves that the widest needs anyway.
+    const double largest_overlap = request.k > 1 ? 4 : 1.5 * std::pow(1.6, double(split_on));
     if (overlap > largest_overlap && split_on < levels + 1) runs.push_back({step, step});
     ++runs.back().last;
     if (step == 32) break;  // Later units cannot all be split on anyway.
@@ -93,7 +94,8 @@ struct Plan {
     const int all = prefixes_for({0, step_count(batch, request)}, request).last;
     prefixes = {{0, all}};
     if (pruning.value_or(pruning_wins(batch, request, moments))) {
-      const size_t seam_entries = compares_ranks(request) * size_t(request.end - request.begin) * request.k;
+      const size_t seam_entries =
+          compares_ranks(request) * size_t(request.end - request.begin) * request.k;
       const size_t affordable = 1 + kMostSeamEntries / std::max<size_t>(seam_entries, 1);
       prefixes = plan_trees(batch, request, moments, all, std::min(kMostTrees, affordable));
       // With k > 1 a packet's queries share their candidates, so they should be close together.

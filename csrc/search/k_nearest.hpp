@@ -15,6 +15,8 @@ class KNearest {
   using Bits = typename Lanes::Bits;
 
  public:
+  static constexpr bool kNotesAll = false;
+
   FNN_INLINE explicit KNearest(const Packet<Lanes>& packet)
       : packet_(packet), k_(packet.job.request.k) {
     for (int m = packet.prefixes.first; m < packet.prefixes.last; ++m) {

@@ -12,6 +12,8 @@ class Nearest {
   using Bits = typename Lanes::Bits;
 
  public:
+  static constexpr bool kNotesAll = false;
+
   FNN_INLINE explicit Nearest(const Packet<Lanes>& packet) : packet_(packet) {}
 
   FNN_INLINE void offer(int m, const V (&distance)[Lanes::kChunk], const T* rows, V least, Bits) {

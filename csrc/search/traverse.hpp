@@ -49,8 +49,12 @@ FNN_INLINE void scan_leaf(const Packet<Lanes>& packet, Collector& collector, int
       FNN_UNROLL
       for (int j = 1; j < kChunk / 2; ++j) least = Lanes::min(least, pairs[j]);
 
-      const auto limit = packet.limit(m, rows[0]);
-      if (Lanes::any(Lanes::bits(least) < limit)) collector.offer(m, distance, rows, least, limit);
+      if constexpr (Collector::kNotesAll) {
+        collector.note(m, rows[0], least);
+      } else if (const auto limit = packet.limit(m, rows[0]);
+                 Lanes::any(Lanes::bits(least) < limit)) {
+        collector.offer(m, distance, rows, least, limit);
+      }
     }
   }
   collector.finish_leaf(depth);

@@ -124,6 +124,16 @@ def test_a_batch_that_is_not_finite_has_no_neighbors(backend, bad, k):
     assert backend.call(false_fractions, z, k).isnan().all()
 
 
+@every_kernel
+@pytest.mark.parametrize("k", [1, 3])
+def test_the_papers_ranks_are_compared_across_trees(backend, k):
+    """Enough rows for several trees and a copy by columns. The window leaves some no neighbour."""
+    z, times = cloud("gaussian", 9000, 5), np.arange(9000.0) % 300
+    options = {"criterion": "paper", "rtol": 2, "times": times, "theiler": 280, "queries": 900}
+    actual = backend.call(false_fractions, z, k, **options)
+    assert_array_equal(actual.cpu(), FALLBACK.call(false_fractions, z, k, **options))
+
+
 def test_the_fallback_in_small_chunks(monkeypatch):
     monkeypatch.setattr(fallback, "CHUNK_PAIRS", 500)
     z = cloud("grid", 67, 4, dtype=np.float64)
