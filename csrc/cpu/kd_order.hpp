@@ -64,6 +64,15 @@ void split(const Rows<T>& rows, const Sapling<T>& sapling, int begin, int half) 
   __builtin_memcpy(order + half, keys, (size - half) * sizeof(int));
 }
 
+// Rows in spatial order are scattered in memory, so they are asked for a little ahead.
+template <class T>
+FNN_INLINE void prefetch_row(const Rows<T>& rows, const Tree<T>& tree, int position) {
+  if (!tree.order || position >= rows.rows) return;
+  const T* row = rows.row(tree.order[position]);
+  __builtin_prefetch(row);
+  __builtin_prefetch(row + tree.units - 1);
+}
+
 // Splits all the way down from a node of `span` positions, and fills the tree up to that node.
 template <class T>
 void grow(const Rows<T>& rows, const Sapling<T>& sapling, int begin, int span) {
@@ -74,6 +83,7 @@ void grow(const Rows<T>& rows, const Sapling<T>& sapling, int begin, int span) {
   }
   for (int leaf = begin / kLeafRows; leaf * kLeafRows < end; ++leaf) {
     for (int slot = 0; slot < kLeafRows; ++slot) {
+      prefetch_row(rows, tree, (leaf + 1) * kLeafRows + slot);
       tree.place(rows, leaf * kLeafRows + slot, sapling.grain >= kLeafRows);
     }
   }

@@ -31,15 +31,6 @@ struct Scratch {
   }
 };
 
-// Rows in spatial order are scattered in memory, so they are asked for a little ahead.
-template <class T>
-FNN_INLINE void prefetch_row(const Job<T>& job, const Tree<T>& tree, int position) {
-  if (!tree.order || position >= job.rows) return;
-  const T* row = job.row(tree.order[position]);
-  __builtin_prefetch(row);
-  __builtin_prefetch(row + tree.units - 1);
-}
-
 // These two search a packet, and return whether the boxes skipped too little to pay.
 template <class Lanes, class T = typename Lanes::Real>
 bool find_nearest(const Packet<Lanes>& packet, const Stage<T>& stage, Scratch<Lanes>& scratch,
@@ -78,7 +69,7 @@ void search(const Batch& batch, const Job<T>& job, const Stage<T>& stage, Span p
   for (int number = packets.first; number < packets.last; ++number) {
     const Packet<Lanes> packet(scratch.workspace, job, stage, number);
     for (int lane = 0; lane < Lanes::kWidth && !stage.queries; ++lane) {
-      prefetch_row(job, stage.tree, (number + 1) * Lanes::kWidth + lane);
+      prefetch_row<T>(job, stage.tree, (number + 1) * Lanes::kWidth + lane);
     }
     const bool brute = !stage.tree.first_leaf || without_boxes > 0;
     const bool futile = job.request.k == 1 ? find_nearest(packet, stage, scratch, brute)
