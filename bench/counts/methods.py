@@ -15,7 +15,7 @@ from fnnfast.neighbors import Library
 from .tasks import UNITS, Task
 
 RATE = 0.002
-SHARES = (0.003, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5)
+SHARES = (0.003, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 0.6, 0.7)
 
 Counts = dict[float, int]  # For each way to read one run.
 
@@ -100,8 +100,12 @@ def levina_bickel(task: Task, _: float) -> Counts:
 
 METHODS = {
     "FNNBottleneck": Method(bottleneck, [0], {}),
-    "L1": Method(l1, [0.01, 0.02, 0.04, 0.08], {}),
-    "least volume": Method(least_volume, [0.03, 0.1, 0.3, 1], {}),
-    "IRMAE-WD": Method(irmae, [0.01, 0.03, 0.1, 0.3], {}),
-    "Levina–Bickel": Method(levina_bickel, [0], {}),
+    "L1": Method(l1, [0.01, 0.02, 0.04, 0.08], {"manifolds": (0.02, 0.5), "systems": (0.04, 0.01)}),
+    "least volume": Method(
+        least_volume, [0.03, 0.1, 0.3, 1], {"manifolds": (0.1, 0.15), "systems": (0.1, 0.3)}
+    ),
+    "IRMAE-WD": Method(
+        irmae, [0.01, 0.03, 0.1, 0.3], {"manifolds": (0.03, 0.3), "systems": (0.1, 0.003)}
+    ),
+    "Levina–Bickel": Method(levina_bickel, [0], {"manifolds": (0, 80), "systems": (0, 40)}),
 }
