@@ -1,6 +1,6 @@
 """Count a pendulum's state variables from a video of it, with a convolutional encoder at batch 32.
 
-python examples/pendulum_video.py --arms 2
+python examples/pendulum_video.py
 """
 
 import argparse
@@ -59,7 +59,7 @@ def networks(units: int) -> tuple[nn.Module, nn.Module]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--arms", type=int, choices=(1, 2), default=1)
+    parser.add_argument("--arms", type=int, choices=(1, 2), default=2)
     parser.add_argument("--steps", type=int, default=4000)
     args = parser.parse_args()
 

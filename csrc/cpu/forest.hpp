@@ -26,26 +26,16 @@ class Forest {
   Forest(const Rows<T>& rows, const std::vector<Widths>& trees, int grain, const Kernel<T>& kernel,
          int threads) {
     const Batch batch{rows.z, rows.times, sizeof(T) == 8, 1, rows.rows, rows.units};
-    // A split reads one unit of scattered rows. In a copy by columns, many more stay in the cache.
-    int copied = 0;
-    for (const Widths widths : trees) copied = std::max(copied, widths.live);
-    if (!grain || rows.rows <= 2 * kCachedRows || copied > kMostCopiedUnits) copied = 0;
-    T* columns = nullptr;
+    int live = 0;
+    for (const Widths widths : trees) live = std::max(live, widths.live);
+    const Columns columns(rows, grain ? live : 0, threads);
     memory_ = allocate([&](Arena& arena) {
       saplings_.clear();
-      columns = arena.take<T>(size_t(copied) * rows.rows);
       for (const Widths widths : trees) {
         Tree<T> tree(arena, batch, widths.units, grain > 0);
         if (grain) tree.order = arena.take<int>(rows.rows);
         int32_t* keys = arena.take<int32_t>(grain ? rows.rows : 0);
-        saplings_.push_back({tree, widths.live, grain, keys, copied ? columns : rows.z,
-                             copied ? 1 : rows.units, copied ? rows.rows : 1});
-      }
-    });
-    parallel_for(copied ? divide_up(rows.rows, kCachedRows) : 0, threads, [&](int64_t item, int) {
-      const int64_t begin = item * kCachedRows, end = std::min<int64_t>(begin + kCachedRows, rows.rows);
-      for (int unit = 0; unit < copied; ++unit) {
-        for (int64_t row = begin; row < end; ++row) columns[int64_t{unit} * rows.rows + row] = rows.at(int(row), unit);
+        saplings_.push_back({tree, widths.live, grain, keys, columns.layout});
       }
     });
     for (const Sapling<T>& sapling : saplings_) {
@@ -59,7 +49,27 @@ class Forest {
  private:
   static constexpr size_t kRowsWorthThreads = 512;
   static constexpr int kCachedRows = 4096;
-  static constexpr int kMostCopiedUnits = 32;
+
+  // A split reads one unit of scattered rows. In a copy by columns, many more stay in the cache.
+  struct Columns {
+    static constexpr int kMostUnits = 32;
+    Layout<T> layout;
+    Memory memory;
+
+    Columns(const Rows<T>& rows, int units, int threads) : layout{rows.z, rows.units, 1} {
+      const int64_t length = rows.rows;
+      if (units == 0 || units > kMostUnits || length <= 2 * kCachedRows) return;
+      T* copy = nullptr;
+      memory = allocate([&](Arena& arena) { copy = arena.take<T>(units * length); });
+      parallel_for(divide_up(rows.rows, kCachedRows), threads, [&](int64_t item, int) {
+        const int begin = int(item) * kCachedRows, end = std::min(begin + kCachedRows, rows.rows);
+        for (int unit = 0; unit < units; ++unit) {
+          for (int row = begin; row < end; ++row) copy[unit * length + row] = rows.at(row, unit);
+        }
+      });
+      layout = {copy, 1, length};
+    }
+  };
 
   // The top levels are split one at a time, until there are enough small subtrees to share out.
   void build(const Rows<T>& rows, const Kernel<T>& kernel, int threads) const {

@@ -18,8 +18,8 @@ struct Axis {
 template <class T>
 FNN_INLINE Axis<T> widest_axis(const Rows<T>& rows, int units, const int* order, int size,
                                int otherwise) {
-  constexpr int kSampleRows = 64;
-  const int samples = greater(lesser(size, 16), lesser(size / 8, kSampleRows));
+  constexpr int kFewestRows = 16, kSampleRows = 64;
+  const int samples = greater(lesser(size, kFewestRows), lesser(size / 8, kSampleRows));
   const int step = size / samples;
   const T* sample[kSampleRows];
   for (int i = 0; i < samples; ++i) sample[i] = rows.row(order[i * step]);
@@ -51,8 +51,8 @@ void split(const Rows<T>& rows, const Sapling<T>& sapling, int begin, int half) 
   int32_t* keys = sapling.keys + begin;
   const int units = sapling.live;
   const Axis<T> axis = widest_axis(rows, units, order, size, __builtin_ctz(half) % units);
-  const T* values = sapling.values + axis.unit * sapling.unit_step;
-  for (int64_t i = 0, stride = sapling.row_step; i < size; ++i) {
+  const T* values = sapling.source.values + axis.unit * sapling.source.unit_step;
+  for (int64_t i = 0, stride = sapling.source.row_step; i < size; ++i) {
     const T value = values[order[i] * stride];
     keys[i] = key_of(float(sizeof(T) == 4 ? value : (value - axis.origin) * axis.scale));
   }
@@ -83,7 +83,8 @@ void grow(const Rows<T>& rows, const Sapling<T>& sapling, int begin, int span) {
   }
   for (int leaf = begin / kLeafRows; leaf * kLeafRows < end; ++leaf) {
     for (int slot = 0; slot < kLeafRows; ++slot) {
-      prefetch_row(rows, tree, (leaf + 1) * kLeafRows + slot);
+      const int ahead = (leaf + 1) * kLeafRows + slot;
+      if (ahead < end) prefetch_row(rows, tree, ahead);  // Later rows are another thread's.
       tree.place(rows, leaf * kLeafRows + slot, sapling.grain >= kLeafRows);
     }
   }

@@ -6,16 +6,21 @@
 
 namespace fnn::cpu {
 
+// Row r of unit u is `values[r * row_step + u * unit_step]`.
+template <class T>
+struct Layout {
+  const T* values;
+  int64_t row_step, unit_step;
+};
+
 // A tree while it is being built.
 template <class T>
 struct Sapling {
   Tree<T> tree;
-  int live;       // Only these leading units are split on.
-  int grain;      // No part of a split has fewer positions than this.
-  int32_t* keys;  // Scratch, one for each position.
-  // Where a split reads row r of unit u: `values[r * row_step + u * unit_step]`.
-  const T* values;
-  int64_t row_step, unit_step;
+  int live;          // Only these leading units are split on.
+  int grain;         // No part of a split has fewer positions than this.
+  int32_t* keys;     // Scratch, one for each position.
+  Layout<T> source;  // What splits read.
 };
 
 template <class T>

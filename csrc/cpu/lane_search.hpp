@@ -29,7 +29,7 @@ class LaneSearch {
   FNN_INLINE double run() {
     const Tree<T>& tree = packet_.tree;
     const int home = tree.first_leaf + packet_.home;
-    const auto test = [&](int node, int) { return int(needing(node) != 0); };
+    const auto test = [&](int node, int) { return int(needing<1>(node) != 0); };
     improve_all(packet_.home);
     descend(packet_, kBunchHeight, test, [&](int node, int height, int) {
       if (node != home) scan_bunch(node, height);
@@ -43,39 +43,28 @@ class LaneSearch {
 
   FNN_INLINE int bound_of(int m) const { return m + 1 < live_ ? m : packet_.prefixes.last - 1; }
 
-  FNN_INLINE V gap_to_box(const Interval<T>* box, int m) const {
-    return gap_to<Lanes, V>(packet_.query[m], Lanes::splat(box[m].low), Lanes::splat(box[m].high));
-  }
-
-  // A bit for each lane that a node may improve.
-  FNN_INLINE uint32_t needing(int node) const {
-    const Tree<T>& tree = packet_.tree;
-    V distance = barred_by_time(packet_, node);
-    Bits needed{};
-    for (int m = 0; m < live_; ++m) {
-      const V gap = gap_to_box(tree.box(node), m);
-      distance += gap * gap;
-      if (m < first_) continue;
-      needed |= Lanes::bits(distance) < packet_.limit(bound_of(m), tree.nodes[node].lowest_row);
-    }
-    return Lanes::which(needed);
-  }
-
-  // The same for `kNodes` nodes in a row, by the loose bounds.
+  // For each of `kNodes` nodes in a row, a bit for each lane that it may improve.
   template <int kNodes>
-  FNN_INLINE uint64_t near(int node) const {
+  FNN_INLINE uint64_t needing(int node) const {
     const Tree<T>& tree = packet_.tree;
     const Interval<T>* boxes = tree.box(node);
     V distance[kNodes] = {};
     Bits needed[kNodes] = {};
+    if (kNodes == 1) distance[0] = barred_by_time(packet_, node);
     for (int m = 0; m < live_; ++m) {
       FNN_UNROLL
       for (int i = 0; i < kNodes; ++i) {
-        distance[i] = Lanes::add_square_roughly(distance[i], gap_to_box(boxes + i * tree.units, m));
+        const Interval<T> range = boxes[i * tree.units + m];
+        const V gap =
+            gap_to<Lanes, V>(packet_.query[m], Lanes::splat(range.low), Lanes::splat(range.high));
+        distance[i] += gap * gap;
       }
       if (m < first_) continue;
       FNN_UNROLL
-      for (int i = 0; i < kNodes; ++i) needed[i] |= distance[i] <= loose_[m];
+      for (int i = 0; i < kNodes; ++i) {
+        const Bits limit = packet_.limit(bound_of(m), tree.nodes[node + i].lowest_row);
+        needed[i] |= Lanes::bits(distance[i]) < limit;
+      }
     }
     uint64_t lanes = 0;
     FNN_UNROLL
@@ -87,12 +76,13 @@ class LaneSearch {
 
   FNN_INLINE void scan_bunch(int node, int height) {
     const int first = node << height;
-    loosen();
-    uint64_t wanted = height == 0 ? near<1>(first) : height == 1 ? near<2>(first) : 0;
+    uint64_t wanted = height == 0 ? needing<1>(first) : height == 1 ? needing<2>(first) : 0;
     for (int i = 0; height > 1 && i < 1 << height; i += 4) {
-      wanted |= near<4>(first + i) << i * Lanes::kWidth;
+      wanted |= needing<4>(first + i) << i * Lanes::kWidth;
     }
     scans_ += __builtin_popcountll(wanted);
+    if (!wanted) return;
+    loosen();
     const int first_leaf = first - packet_.tree.first_leaf;
     uint64_t passed = 0;
     for (; wanted; wanted &= wanted - 1) {
@@ -105,7 +95,7 @@ class LaneSearch {
       passed ^= uint64_t{lanes} << i * Lanes::kWidth;
       if (4 * __builtin_popcount(lanes) < 3 * Lanes::kWidth) {
         for_each_slot(lanes, [&](int lane) { improve(first_leaf + i, lane); });
-      } else if (needing(first + i)) {  // Earlier leaves may have settled it.
+      } else if (needing<1>(first + i)) {  // Earlier leaves may have settled it.
         improve_all(first_leaf + i);
       }
     }
@@ -117,8 +107,7 @@ class LaneSearch {
     constexpr T kTiny = sizeof(T) == 4 ? FLT_MIN : DBL_MIN;
     for (int m = first_; m < live_; ++m) {
       const V bound = Lanes::from_bits(packet_.bound[bound_of(m)]);
-      const V wider = bound * (1 + 4 * live_ * kUlp) + 4 * live_ * kTiny;
-      loose_[m] = Lanes::min(wider, Lanes::splat(largest<T>()));  // An empty leaf is at infinity.
+      loose_[m] = bound * (1 + 4 * live_ * kUlp) + 4 * live_ * kTiny;
     }
   }
 

@@ -49,12 +49,13 @@ inline int live_units(const std::vector<Moments>& moments, int units, int rows) 
   return units;
 }
 
-// Groups the prefixes into runs that each get a tree. A tree that also splits on later units stacks
+// Groups the steps into runs that each get a tree. A tree that also splits on later units stacks
 // its leaves on top of each other as an early prefix sees them, so a run ends before that
 // overlap would cost more than another tree.
 inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
                                     const std::vector<Moments>& moments, int steps,
-                                    size_t most_trees) {
+                                    bool overlapping) {
+  constexpr int kMostTrees = 8;
   const double leaves = std::max(1.0, double(batch.rows) / std::max(kLeafRows, request.k));
   // A tree that splits on about as many units as it has levels is not worth a pass of its own.
   const double levels = std::log2(leaves) - (request.k > 1 ? 2 : 0);
@@ -62,7 +63,7 @@ inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
 
   std::vector<Span> runs{{0, 1}};
   std::vector<double> descending{deviation(0)};
-  for (int step = 1; step < steps && runs.size() < most_trees; ++step) {
+  for (int step = 1; step < steps && runs.size() < kMostTrees; ++step) {
     const double added = deviation(step);
     descending.insert(std::ranges::upper_bound(descending, added, std::greater()), added);
     const double edge = leaf_edge(descending, leaves);
@@ -71,8 +72,8 @@ inline std::vector<Span> plan_trees(const Batch& batch, const Request& request,
       overlap *= std::max(1.0, deviation(unit) / edge);
     }
     const auto split_on = std::ranges::count_if(descending, [&](double d) { return d > edge; });
-    // With k = 1, an early prefix rides free on the leaves that the widest needs anyway.
-    const double largest_overlap = request.k > 1 ? 4 : 1.5 * std::pow(1.6, double(split_on));
+    // With k = 1, an early prefix rides free on the many leaves that a wide one needs anyway.
+    const double largest_overlap = overlapping ? 40 : request.k == 1 && split_on > 3 ? 10 : 4;
     if (overlap > largest_overlap && split_on < levels + 1) runs.push_back({step, step});
     ++runs.back().last;
     if (step == 32) break;  // Later units cannot all be split on anyway.
@@ -86,23 +87,24 @@ struct Plan {
   std::vector<Widths> widths;
   int grain = 0;  // As for a Forest.
   bool needs_plain_copy = false;
+  bool has_seams;  // Under "paper", if they are small. Otherwise passes overlap by a prefix.
 
   Plan(const Batch& batch, const Request& request, const std::vector<Moments>& moments,
        Pruning pruning, int packet_queries) {
     constexpr int kMostCachedRows = 1 << 17;  // Brute force at k > 1 rereads a distance for each.
-    constexpr size_t kMostTrees = 8, kMostSeamEntries = 1 << 25;
-    const int all = prefixes_for({0, step_count(batch, request)}, request).last;
-    prefixes = {{0, all}};
+    constexpr int64_t kMostSeamEntries = 1 << 22;
+    const int64_t entries = int64_t{request.end - request.begin} * request.k;
+    has_seams = compares_ranks(request) && entries <= kMostSeamEntries;
+    const int steps = step_count(batch, request) + has_seams;
+    std::vector<Span> runs{{0, steps}};
     if (pruning.value_or(pruning_wins(batch, request, moments))) {
-      const size_t seam_entries =
-          compares_ranks(request) * size_t(request.end - request.begin) * request.k;
-      const size_t affordable = 1 + kMostSeamEntries / std::max<size_t>(seam_entries, 1);
-      prefixes = plan_trees(batch, request, moments, all, std::min(kMostTrees, affordable));
+      runs = plan_trees(batch, request, moments, steps, compares_ranks(request) && !has_seams);
       // With k > 1 a packet's queries share their candidates, so they should be close together.
       grain = request.k > 1 ? packet_queries : kLeafRows;
       needs_plain_copy = request.k > 1 && batch.rows <= kMostCachedRows;
     }
-    for (const auto [first, units] : prefixes) {
+    for (const Span run : runs) {
+      const int units = prefixes.emplace_back(has_seams ? run : prefixes_for(run, request)).last;
       widths.push_back({units, grain ? live_units(moments, units, batch.rows) : units});
     }
   }

@@ -40,7 +40,7 @@ class Stages : public std::vector<Stage<T>> {
                                                               : nullptr;
     std::vector<Seam<T>> seams(plan.prefixes.size() + 1);
     seam_memory_ = allocate([&](Arena& arena) {
-      for (size_t i = 1; compares_ranks(job.request) && i < plan.prefixes.size(); ++i) {
+      for (size_t i = 1; plan.has_seams && i < plan.prefixes.size(); ++i) {
         seams[i] = {arena.take<T>(seam_entries(job)), arena.take<T>(seam_entries(job))};
       }
     });

@@ -90,7 +90,12 @@ struct Packet : Workspace<Lanes> {
 
   FNN_INLINE Packet(const Workspace<Lanes>& workspace, const Job<T>& job, const Pass<T>& pass,
                     int number)
-      : Workspace<Lanes>(workspace), job(job), tree(pass.tree), prefixes(pass.prefixes), first_ranks(pass.before.ranks), last_lifted(pass.after.lifted) {
+      : Workspace<Lanes>(workspace),
+        job(job),
+        tree(pass.tree),
+        prefixes(pass.prefixes),
+        first_ranks(pass.before.ranks),
+        last_lifted(pass.after.lifted) {
     const auto position = [&](int query) {
       query = lesser(query, job.queries() - 1);
       return pass.queries ? pass.queries[query] : job.request.begin + query;

@@ -151,8 +151,8 @@ struct Tree {
   }
 };
 
-// "paper" compares each prefix with the next. Where the CPU searches those in different passes,
-// each leaves its side here, as (queries, k). A GPU's pass takes one prefix more instead.
+// "paper" compares each prefix with the next. Where those lie in different passes, either the
+// first pass searches both, or each leaves its side here, as (queries, k).
 template <class T>
 struct Seam {
   T* lifted = nullptr;  // From the pass that ends here: its neighbours' distances in one more unit.

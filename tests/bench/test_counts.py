@@ -50,4 +50,4 @@ def test_the_video_example_runs(monkeypatch, capsys):
     monkeypatch.setattr(pendulum_video, "CLIPS", 10)
     monkeypatch.setattr(sys, "argv", ["pendulum_video.py", "--steps=2"])
     pendulum_video.main()
-    assert "active units: 24; the pendulum has 2 state" in capsys.readouterr().out
+    assert "active units: 24; the pendulum has 4 state" in capsys.readouterr().out

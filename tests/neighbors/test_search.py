@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 from scipy.spatial import cKDTree
 
 from fnnfast import false_fractions, prefix_distances, prefix_neighbors
-from fnnfast.neighbors import fallback
+from fnnfast.neighbors import fallback, using
 
 
 @every_backend
@@ -132,6 +132,14 @@ def test_the_papers_ranks_are_compared_across_trees(backend, k):
     options = {"criterion": "paper", "rtol": 2, "times": times, "theiler": 280, "queries": 900}
     actual = backend.call(false_fractions, z, k, **options)
     assert_array_equal(actual.cpu(), FALLBACK.call(false_fractions, z, k, **options))
+
+
+def test_the_papers_lists_can_be_too_long_for_a_seam():
+    z = torch.from_numpy(cloud("gaussian", 20_000, 4))
+    with using(pruning=True):
+        actual = false_fractions(z, 210, criterion="paper")
+    with using(pruning=False):
+        assert_array_equal(actual, false_fractions(z, 210, criterion="paper"))
 
 
 def test_the_fallback_in_small_chunks(monkeypatch):
