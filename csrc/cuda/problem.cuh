@@ -66,7 +66,7 @@ struct Problem {
   }
 
  private:
-  // These figures are fitted to the timings in docs/gpus.md.
+  // These figures are fitted to `python -m bench loss --brute --trees` on an H100 and an H200.
 
   // For each multiprocessor: half a millisecond's work, a few times what building trees takes.
   static constexpr double kWorkWorthTrees = 2.3e7;
