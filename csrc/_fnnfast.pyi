@@ -23,6 +23,7 @@ class Request:
         cutoff: float,
         monotone: bool,
         soft: bool,
+        spared: float,
         momentum: float,
         smoothed: int,
         loss: int,

@@ -57,11 +57,18 @@ PYBIND11_MODULE(_fnnfast, module) {
            })
       .def("weigh_into",
            [](Request& request, double strength, double cutoff, bool monotone, bool soft,
-              double momentum, uintptr_t smoothed, uintptr_t loss, uintptr_t slopes,
+              double spared, double momentum, uintptr_t smoothed, uintptr_t loss, uintptr_t slopes,
               uintptr_t fractions) {
-             request.weighing = {strength,           cutoff,          pointer(loss),
-                                 pointer(fractions), pointer(slopes), pointer(smoothed),
-                                 momentum,           monotone,        soft};
+             request.weighing = {strength,
+                                 cutoff,
+                                 pointer(loss),
+                                 pointer(fractions),
+                                 pointer(slopes),
+                                 pointer(smoothed),
+                                 momentum,
+                                 monotone,
+                                 soft,
+                                 spared};
            })
       .def("list_into", [](Request& request, uintptr_t distances, uintptr_t indices) {
         request.distances = pointer(distances);

@@ -29,6 +29,7 @@ struct Weighing {
   double momentum = 1;
   bool monotone = false;  // Weigh each unit by the least fraction up to it.
   bool soft = false;
+  double spared = cutoff;  // The fraction from which a weight is zero.
 };
 
 // Either `counts` is set, or `distances` and `indices` are.

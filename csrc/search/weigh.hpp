@@ -23,8 +23,8 @@ FNN_INLINE void weigh(const Job<T>& job, const Moments* moments, bool usable) {
     }
     least = out.monotone ? lesser(least, fraction) : fraction;
     const bool known = counts[0] || smoothed;
-    const double share = out.soft ? (1 - least) * out.cutoff / (least + out.cutoff)
-                                  : greater(1 - least / out.cutoff, 0.0);
+    const double softened = out.soft ? out.cutoff / (least + out.cutoff) : 1;
+    const double share = greater(1 - least / out.spared, 0.0) * softened;
     const double weight = known ? out.strength * share : 0;
     const double mean = job.at(0, unit) + moments[unit].sum / job.rows;
     const double power =

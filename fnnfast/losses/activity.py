@@ -12,6 +12,9 @@ from .modes import is_traced, is_unobserved
 from .penalties import inverse_root
 from .state import follow_fractions
 
+# In cutoffs. With no end to its reach, a soft penalty slowly flattens Lorenz into two units.
+SOFT_REACH = 10
+
 # The loss, and each unit's slope: the gradient is z times the slopes.
 Terms = tuple[Tensor, Tensor]
 
@@ -25,12 +28,17 @@ class Weighing(NamedTuple):
     soft: bool = False
 
     def weights(self, fractions: Tensor) -> Tensor:
-        """max(0, 1 - F̄ / cutoff), or if soft (1 - F̄) / (1 + F̄ / cutoff)."""
+        """max(0, 1 - F̄ / cutoff), or its soft form."""
         if self.monotone:
             fractions = fractions.cummin(0).values
-        if self.soft:
-            return (1 - fractions) * self.cutoff / (fractions + self.cutoff)
-        return ((self.cutoff - fractions) / self.cutoff).relu_()
+        spared = self.spared
+        weights = ((spared - fractions) / spared).relu_()
+        return weights * self.cutoff / (fractions + self.cutoff) if self.soft else weights
+
+    @property
+    def spared(self) -> float:
+        """The F̄ from which a unit bears nothing."""
+        return min(SOFT_REACH * self.cutoff, 1.0) if self.soft else self.cutoff
 
     def terms(self, z: Tensor, fractions: Tensor, squared: bool) -> Terms:
         # Dividing the weights turns the sums of squares into means.
@@ -64,7 +72,12 @@ def search_and_penalize(
     plain = not (is_traced() or search.is_trivial) and search.is_of_z and search.test.group is None
     if plain and is_unobserved(z) and has_kernels(z) and (state is None or state.is_contiguous()):
         loss, slopes, fractions = kernels.loss_terms(
-            search.points, search.times, search.settings, weighing, state, momentum
+            search.points,
+            search.times,
+            search.settings,
+            (*weighing, weighing.spared),
+            state,
+            momentum,
         )
         return penalize(search, weighing, fractions, (loss, slopes)), fractions
     fractions = search.fractions()

@@ -59,7 +59,7 @@ class FNNLoss(Penalty, PreciseBuffers):
         F̄ starts at 1 and moves this share of the way to each training batch's F.
         At 1 there is no state: F̄ is the batch's F, in eval mode too.
     soft
-        Use the weights ``(1 - F̄) / (1 + F̄ / cutoff)``, which spare no unit wholly.
+        Let the weights fall to about half at the cutoff, and to zero at ten times it.
     monotone
         Weigh each unit by the least F̄ up to it: once a prefix has unfolded the data, every later
         unit is spare.

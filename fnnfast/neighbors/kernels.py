@@ -25,14 +25,14 @@ def loss_terms(
     z: Tensor,
     times: Tensor | None,
     settings: tuple[Any, ...],
-    weighing: tuple[float, float, bool, bool],
+    weighing: tuple[float, float, bool, bool, float],
     smoothed: Tensor | None = None,
     momentum: float = 1.0,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The loss of one model, the gradient's slopes, and F̄_1 .. F̄_L.
 
-    `weighing` is the strength, the cutoff and whether weights are monotone and soft. `smoothed`
-    moves in place: it must be contiguous, have z's type and device, and hold at least L values.
+    `weighing` is the strength, the cutoff, whether weights are monotone and soft, and the F̄ at
+    which they end. `smoothed` moves in place: it must be contiguous, have z's type and device, and hold at least L values.
     """
     _counts, request = _counting(z, *settings)
     loss, slopes = z.new_empty(()), z.new_empty(z.shape[-1])

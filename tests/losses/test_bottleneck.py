@@ -53,7 +53,7 @@ def test_noise_closes_nothing():
 
 
 @settings(max_examples=20)
-@given(st.integers(0, 99), st.floats(0.05, 1), st.booleans())
+@given(st.integers(0, 99), st.floats(0.02, 1), st.booleans())
 def test_it_follows_the_formula(seed, cutoff, fallback):
     options = {"cutoff": cutoff, "momentum": 0.9, "rtol": 10, "atol": 2, "memory": 80}
     neck = FNNBottleneck(6, 0.3, noise=0, **options).double()
@@ -63,7 +63,7 @@ def test_it_follows_the_formula(seed, cutoff, fallback):
     with using(fallback=fallback), torch.no_grad():
         actual, penalty = neck(batch(seed))
     least = np.minimum.accumulate(0.1 + 0.9 * oracle.fractions(actual.numpy()))
-    weights = (1 - least) / (1 + least / cutoff)
+    weights = np.maximum(0, 1 - least / min(1, 10 * cutoff)) / (1 + least / cutoff)
     assert_allclose(actual, z, atol=1e-5)
     assert_allclose(neck.penalty.weights, weights, atol=1e-9)
     assert_allclose(penalty, 0.3 * weights @ z.std(0)[1:], atol=1e-5)
