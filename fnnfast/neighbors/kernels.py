@@ -32,7 +32,8 @@ def loss_terms(
     """The loss of one model, the gradient's slopes, and F̄_1 .. F̄_L.
 
     `weighing` is the strength, the cutoff, whether weights are monotone and soft, and the F̄ at
-    which they end. `smoothed` moves in place: it must be contiguous, have z's type and device, and hold at least L values.
+    which they end. `smoothed` moves in place: it must be contiguous, have z's type and device,
+    and hold at least L values.
     """
     _counts, request = _counting(z, *settings)
     loss, slopes = z.new_empty(()), z.new_empty(z.shape[-1])
