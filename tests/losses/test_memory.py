@@ -61,7 +61,7 @@ def test_a_row_of_a_small_data_set_does_not_find_its_old_self(times):
 
 
 def test_nothing_is_penalised_until_the_memory_is_full():
-    neck = FNNBottleneck(4, memory=100)
+    neck = FNNBottleneck(4, memory=100, cutoff=1)
     penalties = [neck(h)[1] for h in cloud(120).split(30)]
     assert penalties[:3] == [0, 0, 0]
     assert penalties[3] > 0
