@@ -66,7 +66,7 @@ struct Problem {
   }
 
  private:
-  // These figures are fitted to `python -m bench loss --brute --trees` on an H100 and an H200.
+  // These figures come from a prototype's timings. `bench loss --brute --trees` checks them.
 
   // For each multiprocessor: half a millisecond's work, a few times what building trees takes.
   static constexpr double kWorkWorthTrees = 2.3e7;

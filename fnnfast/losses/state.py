@@ -22,7 +22,7 @@ class PreciseBuffers(nn.Module):
         before = dict(self.named_buffers(recurse=False))
         super()._apply(fn, recurse)
         for name, buffer in list(self.named_buffers(recurse=False)):
-            if buffer.is_floating_point() and buffer.element_size() < 4:
+            if buffer.element_size() < 4:
                 setattr(self, name, before[name].to(buffer.device, torch.float32))
         return self
 

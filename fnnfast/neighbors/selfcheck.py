@@ -47,13 +47,7 @@ SEARCHES = (
 def disagreement(device: torch.device) -> Search | None:
     """Return the first search that `device` gets wrong, if there is one."""
     for search in SEARCHES:
-        if not all(
-            map(
-                torch.equal,
-                search.results(device),
-                search.results(torch.device("cpu")),
-                strict=True,
-            )
-        ):
+        found, expected = search.results(device), search.results(torch.device("cpu"))
+        if not all(map(torch.equal, found, expected, strict=True)):
             return search
     return None

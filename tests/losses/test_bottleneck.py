@@ -171,11 +171,10 @@ def test_a_batch_too_small_for_statistics_leaves_them_alone(rows):
 def test_a_batch_that_overflows_shows_in_the_loss_and_not_in_the_state(bad):
     neck, h = FNNBottleneck(6), batch().float()
     neck(h)
-    state = neck.state_dict()
-    before = {name: value[2].clone() for name, value in state.items()}
+    before = {name: value[2].clone() for name, value in neck.state_dict().items()}
     h[3, 2] = bad
     assert not neck(h)[1].isfinite()
-    assert_close({name: value[2] for name, value in state.items()}, before)
+    assert_close({name: value[2] for name, value in neck.state_dict().items()}, before)
     assert neck.n_active == 6
 
 

@@ -143,7 +143,9 @@ def test_half_types_keep_the_state_in_float32(make, dtype, autocast):
         losses, gradients, _ = outcome(model, convert=lambda x: x if autocast else x.to(dtype))
     assert all(a is b for a, b in zip(buffers, model.buffers(), strict=True))
     assert {buffer.dtype for buffer in buffers} - {torch.int64} == {torch.float32}
-    assert_close(losses, outcome(make())[0], rtol=0.1, atol=0.02)  # Rounding may swap a neighbour.
+    # In a memory, rounding swaps one of the 50 neighbours.
+    swapped = 0.02 if getattr(model.layer, "memory", None) else 0
+    assert_close(losses, outcome(make())[0], rtol=0.1, atol=swapped)
     assert all(gradient.isfinite().all() and gradient.any() for gradient in gradients)
 
 
