@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.integrate import odeint
 
-from bench.driven import DRIVEN, LAGS, Driven
+from bench.driven import DRIVEN, LAGS, SMOOTH, Driven
 from bench.forecast import Maker, autoregressive, ricker
 from bench.timing import print_table
 from fnnfast import datasets
@@ -171,7 +171,8 @@ def run(args: argparse.Namespace) -> None:
         )
     if args.lagged:
         seeds = range(args.seed, args.seed + args.lagged)
-        print_table([{"driven": name} | lagged_row(case, seeds) for name, case in DRIVEN.items()])
+        for systems in (DRIVEN, SMOOTH):
+            print_table([{"driven": k} | lagged_row(case, seeds) for k, case in systems.items()])
     if args.tables:
         seeds = range(args.seed, args.seed + args.tables)
         alarms = {name: table_alarms(*case, seeds) for name, case in UNLINKED.items()}

@@ -1,4 +1,4 @@
-"""Maps that are driven at a known lag. None of them played a part in tuning `cross_map`."""
+"""Maps that are driven at a known lag. `cross_map` was tuned on `SMOOTH`, but not on `DRIVEN`."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -66,6 +66,22 @@ def red_noise(now: float, _: float, push: float, shock: float) -> float:
     return 0.6 * now + 0.8 * shock
 
 
+def white_noise(now: float, _: float, push: float, shock: float) -> float:
+    return shock
+
+
+def linear(first: float, second: float) -> Rule:
+    return lambda now, before, push, shock: (
+        first * now + second * before + np.tanh(push) + 0.3 * shock
+    )
+
+
+SMOOTH = {
+    "noise rings a resonance": Driven(white_noise, linear(1.3, -0.7), 400, noise=0.05),
+    "red noise rings a resonance": Driven(red_noise, linear(1.3, -0.7), 400, noise=0.05),
+    "noise fills a store": Driven(white_noise, linear(0.8, 0), 400, noise=0.05),
+    "red noise fills a store": Driven(red_noise, linear(0.8, 0), 400, noise=0.05),
+}
 DRIVEN = {
     "tent drives cubic": Driven(tent, cubic, 500),
     "sine drives tent, short": Driven(sine, tent, 200),

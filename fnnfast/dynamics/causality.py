@@ -8,7 +8,14 @@ import numpy as np
 import fnnfast
 from fnnfast._arrays import Floats, Indices
 from fnnfast._checks import check_count
-from fnnfast.dynamics.dimensions import cross_settings, observed, predictive_states, standard
+from fnnfast.dynamics.dimensions import (
+    cross_settings,
+    decay_time,
+    delay_for_cause,
+    observed,
+    predictive_states,
+    standard,
+)
 from fnnfast.dynamics.lags import check_horizon
 from fnnfast.dynamics.scoring import Rows, as_rows, sample, select, simplex_correlation
 from fnnfast.dynamics.significance import Links, direction
@@ -121,7 +128,7 @@ def cross_map(
         Sampled at the same times.
     dimension, delay, theiler : int, optional
         Those of the effect's states, as in :func:`simplex`, but by default with at least three
-        values, and a delay no longer than the autocorrelation takes to decay.
+        values, and a delay that is short enough to resolve both series.
     horizon : int, optional
         The cause is estimated only this many samples later, so a lag of 4 is a horizon of -4. By
         default 12 lags are tried each way, half a delay or one sample apart.
@@ -148,12 +155,14 @@ def cross_map(
 
     def one_way(x: Recording, y: Recording, given: Any, count: int) -> tuple[Links, States, Rows]:
         if given is None:
-            states = predictive_states(y, None, *cross_settings(y, *settings))
+            width, own, window = cross_settings(y, *settings)
+            spacing = delay or delay_for_cause(decay_time(x), y, width, own)
+            states = predictive_states(y, None, width, spacing, window)
         else:
             states = predictive_states(y, given, *settings).rescaled(centred=True)[0]
         targets = standard(x).pick(x.varying)
         observed(states, horizon or 0, targets)
-        links = Links([targets], [states], True, horizon, count, rng)
+        links = Links([targets], [states], horizon, count, rng)
         later = int(links.horizons[0, 0])
         states = states.followed(later, targets)
         return links, states, as_rows(states, targets.samples[states.ends + later])

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +14,13 @@ import fnnfast
 from fnnfast._arrays import Floats, Indices
 from fnnfast._checks import check_count
 from fnnfast._devices import choose_device
-from fnnfast.dynamics.dimensions import cross_settings, observed, predictive_settings
+from fnnfast.dynamics.dimensions import (
+    cross_settings,
+    decay_time,
+    delay_for_cause,
+    observed,
+    predictive_settings,
+)
 from fnnfast.dynamics.lags import check_horizon
 from fnnfast.dynamics.scoring import sample, simplex_correlation
 from fnnfast.dynamics.significance import Links, direction
@@ -45,7 +52,8 @@ class CrossMapMatrix:
     names : tuple of str
         The columns' names, or their numbers.
     dimensions, delays, theilers : tuple of int or None
-        The settings of each channel as an effect; None if it has no states.
+        The settings of each channel as an effect; None if it has no states. For a much rougher
+        cause the delay is halved, as in :func:`cross_map`.
     """
 
     skill: Floats
@@ -101,6 +109,14 @@ class CrossMapMatrix:
         return fnnfast.plots.causes.matrix(self, ax)
 
 
+class _Search(NamedTuple):
+    """A channel's states at one delay, and the causes that this delay suits."""
+
+    channel: int
+    states: States
+    causes: NDArray[np.bool_]
+
+
 def cross_map_matrix(
     table: Any,
     dimension: int | Sequence[int] | None = None,
@@ -114,7 +130,7 @@ def cross_map_matrix(
 ) -> CrossMapMatrix:
     """Find :func:`cross_map`'s skill, lag and p-value for every pair of channels.
 
-    Each channel is searched once, as an effect, and its neighbours estimate all the others. The
+    One search of an effect's states serves all the causes that need the same delay. The
     p-values allow for the number of pairs and of lags.
 
     Parameters
@@ -154,54 +170,64 @@ def cross_map_matrix(
     standard = recording.pick(varying).standardized()
     columns = dict(zip(varying.tolist(), np.ascontiguousarray(standard.samples.T), strict=True))
 
-    effects, shortage = {}, None
+    decays = [1 if delay else decay_time(standard.with_samples(x)) for x in columns.values()]
+    kinds, kind = np.unique(decays, return_inverse=True)
+
+    searches: list[_Search] = []
+    chosen, shortage = {}, None
     found: dict[Any, States] = {}  # Channels with the same settings and gaps have the same windows.
     for channel, values in columns.items():
         effect = standard.with_samples(values)
         try:
-            chosen = cross_settings(effect, wanted[channel], delay, theiler)
-            settings = predictive_settings(effect, *chosen)
-            if (key := (settings, np.isnan(values).tobytes())) not in found:
-                effect = effect.changed(times=standard.times)  # It need remember nothing more.
-                found[key] = observed(States(effect, *settings), horizon or 0, effect)
-            effects[channel] = found[key]
+            width, own, window = cross_settings(effect, wanted[channel], delay, theiler)
+            spacings = np.array(
+                [delay or delay_for_cause(d, effect, width, own) for d in kinds.tolist()]
+            )
+            for spacing in np.unique(spacings).tolist():
+                settings = predictive_settings(effect, width, spacing, window)
+                if (key := (settings, np.isnan(values).tobytes())) not in found:
+                    bare = effect.changed(times=standard.times)  # It need remember nothing more.
+                    found[key] = observed(States(bare, *settings), horizon or 0, bare)
+                searches.append(_Search(channel, found[key], spacings[kind] == spacing))
+                chosen[channel] = width, own, window
         except TooShort as error:
             shortage = error
 
     skill, p_values = np.full((2, count, count), np.nan)
-    lags, cells = np.full((count, count), -(horizon or 0)), np.ix_(varying, [*effects])
-    if effects and (horizon is None or n_surrogates):
+    lags = np.full((count, count), -(horizon or 0))
+    owners = np.array([each.channel for each in searches], np.int64)
+    served = np.array([each.causes for each in searches]).reshape(-1, len(varying)).T
+    cells = varying[served.nonzero()[0]], owners[served.nonzero()[1]]
+    if searches and (horizon is None or n_surrogates):
         causes = {
             i: standard.changed(samples=x[:, None], times=standard.times)
             for i, x in columns.items()
         }
-        states = [States(causes[i], s.theiler, s.taps) for i, s in effects.items()]
-        rng = np.random.default_rng(random_state)
-        links = Links([*causes.values()], states, np.not_equal(*cells), horizon, n_surrogates, rng)
-        skill[cells], p_values[cells], lags[cells] = links.skills, links.p_values, links.lags
-    if effects and horizon is not None:
+        states = [States(causes[i], s.theiler, s.taps) for i, s, _ in searches]
+        rng, tested = np.random.default_rng(random_state), varying[:, None] != owners
+        links = Links([*causes.values()], states, horizon, n_surrogates, rng, served, tested)
+        skill[cells], p_values[cells] = links.skills[served], links.p_values[served]
+        lags[cells] = links.lags[served]
+    if searches and horizon is not None:
         later = standard.later(np.arange(len(standard)), horizon)
         targets = torch.from_numpy(later).to(device, torch.float32)
-        skill[cells] = np.transpose([*_skills(effects, columns, targets)])
+        skill[cells] = np.transpose([*_skills(searches, columns, targets)])[served]
     if np.isnan(skill[~np.eye(count, dtype=bool)]).all():
         raise shortage or ValueError(
             f"no two channels of table have {MIN_STATES} samples in common"
         )
-    used = (
-        tuple(getattr(effects.get(channel), name, None) for channel in range(count))
-        for name in ("dimension", "delay", "theiler")
-    )
+    used = zip(*(chosen.get(channel, [None] * 3) for channel in range(count)), strict=True)
     return CrossMapMatrix(skill, p_values, lags, tuple(map(str, recording.labels)), *used)
 
 
 def _skills(
-    effects: dict[int, States], columns: dict[int, Floats], causes: torch.Tensor
+    searches: list[_Search], columns: dict[int, Floats], causes: torch.Tensor
 ) -> Iterator[Floats]:
     """Yield each effect's skill for every cause, at the full library and on the causes' device."""
-    for states, channels in groupby(effects, effects.__getitem__):
+    for states, alike in groupby(searches, attrgetter("states")):
         times, targets = torch.from_numpy(states.times).to(causes.device), causes[states.ends]
         enough = (len(targets) - targets.isnan().sum(0) >= MIN_STATES).cpu().numpy()
-        for channel in channels:
+        for channel, *_ in alike:
             rows = torch.from_numpy(states.rows(table=np.float32(columns[channel])))
             library = rows.to(causes.device), times, targets
             queries = sample(library, MOST)

@@ -122,7 +122,7 @@ def cross_settings(
     the effect's own forecast, yet needs a dimension, so a state has three values where it can.
     """
     if delay is None:
-        delay = min(_default_delay(x), 1 + choose_theiler(x) // DECAY_TIMES)
+        delay = min(_default_delay(x), decay_time(x))
         if len(usable_ends(x, Taps.even(2, delay))) < MIN_STATES:  # Gaps may be evenly spaced.
             delay = None
     delay, theiler = _time_scales(x, delay, theiler)
@@ -132,6 +132,22 @@ def cross_settings(
         if dimension * x.channels < 3 and len(usable_ends(x, taps)) >= wanted:
             dimension += 1
     return dimension, delay, theiler
+
+
+def decay_time(x: Recording) -> int:
+    """Return the first lag at which the autocorrelation has fallen to 1/e."""
+    return 1 + choose_theiler(x) // DECAY_TIMES
+
+
+def delay_for_cause(decay: int, effect: Recording, dimension: int, delay: int) -> int:
+    """Halve an effect's delay until it is under twice its cause's decay time.
+
+    A rough cause shows only in the steps between close samples of a smooth effect.
+    """
+    if (finer := delay >> max(0, (delay // decay).bit_length() - 1)) == delay:
+        return delay
+    before, after = (len(usable_ends(effect, Taps.even(dimension, d))) for d in (delay, finer))
+    return finer if 2 * after >= before else delay  # Gaps may be evenly spaced.
 
 
 @remembered

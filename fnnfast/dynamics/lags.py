@@ -30,7 +30,8 @@ class LagScan:
     """The neighbours of some effects' states, which estimate any cause at each lag.
 
     A long series is thinned, by no more than a step between lags, and then cut to the stretch with
-    the fewest gaps. Without ``is_wide`` the only lag is 0.
+    the fewest gaps. The ``pairs`` that will be scored share the queries. Without ``is_wide`` the
+    only lag is 0.
 
     Attributes
     ----------
@@ -45,13 +46,13 @@ class LagScan:
     """
 
     def __init__(
-        self, causes: Sequence[Recording], effects: Sequence[States], is_wide: bool
+        self, causes: Sequence[Recording], effects: Sequence[States], pairs: int, is_wide: bool
     ) -> None:
         clock = causes[0]
-        pairs: Any = sum(x.complete for x in causes) * sum(s.recording.complete for s in effects)
+        common: Any = sum(x.complete for x in causes) * sum(s.recording.complete for s in effects)
         delays = np.array([states.delay or choose_delay(states.recording) for states in effects])
-        stride = max(1, min(-(-int(np.count_nonzero(pairs)) // MANY), int(delays.min()) // 2))
-        self.stride, self._kept = stride, _unbroken(clock, _fullest(pairs, MANY * stride))
+        stride = max(1, min(-(-int(np.count_nonzero(common)) // MANY), int(delays.min()) // 2))
+        self.stride, self._kept = stride, _unbroken(clock, _fullest(common, MANY * stride))
         middles = self._thinned(clock.with_samples(np.arange(len(clock))))
         ends = (middles.samples[:, 0] + (stride - 1) / 2).round().astype(np.int64)
 
@@ -63,7 +64,7 @@ class LagScan:
         # With room around each trial, a lag is an offset into one table.
         self.margin = int(moves.max())
         self._slots = np.arange(len(ends)) + self.margin * (middles.times // TRIAL_SPACING)
-        limit = max(FEW, QUERIES // (len(causes) * len(effects)))
+        limit = max(FEW, QUERIES // pairs)
         self._lists = [
             self._neighbors(states, ends, limit, self.margin - back)
             for states, back in zip(effects, moves, strict=True)

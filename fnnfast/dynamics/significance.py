@@ -18,8 +18,8 @@ PLATEAU = 0.9  # of a peak's height
 class Links:
     """Each standardised cause against each effect, at one ``horizon`` or, without, at many lags.
 
-    Arrays start with the axes (causes, effects). A pair that is not ``tested``, or has too few
-    samples in common, has no p-value, and nor has any without a ``count`` of surrogates.
+    Arrays start with the axes (causes, effects). Only the ``wanted`` pairs that have enough samples
+    in common are scored. Of those the ``tested`` get a p-value, given a ``count`` of surrogates.
 
     Attributes
     ----------
@@ -31,7 +31,7 @@ class Links:
     anomaly_skills, null : ndarray
         That height for the cause less its trend and seasons, and for each surrogate.
     lags : ndarray
-        Where the anomaly's peak begins, on either side.
+        The first with nearly the anomaly's best skill, on that side of 0.
     p_values : ndarray
     periods : list
         Each cause's seasons, in samples, over a stretch of ``span``.
@@ -41,23 +41,25 @@ class Links:
         self,
         causes: Sequence[Recording],
         effects: Sequence[States],
-        tested: Any,
         horizon: int | None,
         count: int,
         rng: np.random.Generator,
+        wanted: Any = True,
+        tested: Any = True,
     ) -> None:
         if horizon:
             causes = [x.with_samples(x.later(np.arange(len(x)), horizon)) for x in causes]
-        scan = LagScan(causes, effects, is_wide=horizon is None)
+        wanted = np.broadcast_to(wanted, shape := (len(causes), len(effects)))
+        scan = LagScan(causes, effects, int(wanted.sum()), is_wide=horizon is None)
         self.scanned, self.span = scan.lags - (horizon or 0), scan.span
-        shape, ahead = (len(causes), len(effects)), slice(scan.lags.shape[1] // 2, None)
+        ahead = slice(scan.lags.shape[1] // 2, None)
         self.curves = np.full((*shape, scan.lags.shape[1]), np.nan)
         self.lags = np.full(shape, -(horizon or 0))
         self.periods: list[list[float]] = [[] for _ in causes]
         peaks = np.zeros((*shape, 1 + count + SHIFTS * bool(count)))
 
         for i, (x, places) in enumerate(map(scan.cause, causes)):
-            enough = scan.overlaps(x, places) >= MIN_STATES
+            enough = (scan.overlaps(x, places) >= MIN_STATES) & wanted[i, :, None]
             if not len(js := np.flatnonzero(enough.any(axis=1))):
                 continue
             seasons = Seasons(x)
@@ -106,8 +108,6 @@ def direction(skill: Any, reverse_skill: Any, lag: Any, reverse_lag: Any) -> Any
 
 
 def _onset(curve: Floats) -> int:
-    """Return where a peak begins: a state spans several lags, which all score about as well."""
-    peak, middle = int(curve.argmax()), len(curve) // 2
-    while peak not in (0, middle) and curve[peak - 1] >= PLATEAU * curve.max():
-        peak -= 1
-    return peak
+    """Return where a peak first shows: it comes again at each of a state's older samples."""
+    start = (middle := len(curve) // 2) * (curve.argmax() >= middle)
+    return int(start + np.argmax(curve[start:] >= min(PLATEAU * curve.max(), curve.max())))

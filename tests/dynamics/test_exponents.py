@@ -167,14 +167,20 @@ def test_a_short_series_is_told_a_length_that_is_enough(henon):
     assert covers(lyapunov(henon[:needed]), HENON)
 
 
-def test_a_series_that_is_mostly_gaps_or_rests_has_no_exponent(lorenz, henon):
+def test_a_series_that_is_mostly_gaps_has_no_exponent(henon):
     verdict = classify(henon)
     gappy = lyapunov(punched(henon, slice(None, None, 2)), classification=verdict)
     assert gappy.exponent is None
     assert "samples in a row" in gappy.reason
-    assert "stands still for 3" in lyapunov(punched(lorenz, slice(3000, 6500), 0)).reason
     assert "There is no" in gappy.plot().texts[0].get_text()
     plt.close("all")
+
+
+def test_long_rests_leave_the_exponent_but_put_it_in_doubt(lorenz):
+    result = lyapunov(punched(lorenz, slice(3000, 6500), 0))
+    assert result.exponent == pytest.approx(lyapunov(lorenz).exponent, rel=0.2)
+    assert "stands still for 3" in result.doubt
+    assert not result.is_positive
 
 
 def dense_curve(rows, theiler, steps, radius=None):

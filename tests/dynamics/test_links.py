@@ -1,5 +1,7 @@
 """The lag of a link, and p-values that allow for the search over lags and pairs."""
 
+from functools import partial
+
 import edm_oracle as oracle
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from scipy.signal import lfilter
 
 import fnnfast
 from bench import causes
+from bench.driven import SMOOTH
 from fnnfast.dynamics import cross_map, cross_map_matrix, lags
 from fnnfast.dynamics.significance import corrected_p_values
 from fnnfast.neighbors import backend_info, using
@@ -59,6 +62,34 @@ def test_a_long_window_does_not_lengthen_the_lag():
     result = cross_map(cause=x, effect=y, dimension=7, **QUICK)
     assert -result.horizon > 4
     assert abs(result.lag - 3) <= 1
+
+
+@pytest.mark.parametrize("name", SMOOTH)
+@pytest.mark.parametrize("lag", [1, 6])
+def test_a_smooth_response_keeps_the_lag_of_its_cause(name, lag):
+    x, y = SMOOTH[name].make(lag, np.random.default_rng(lag))
+    result = cross_map(cause=x, effect=y, **QUICK)
+    assert abs(result.lag - lag) <= 1
+    assert result.p_value < 0.05
+
+
+def test_a_peak_that_comes_again_at_older_samples_counts_once():
+    x, y = SMOOTH["noise rings a resonance"].make(2, np.random.default_rng(0))
+    result = cross_map(cause=x, effect=y, delay=2, dimension=5, **QUICK)
+    assert result.lag_skills[result.lags == 7] > 0.9 * result.skill
+    assert abs(result.lag - 2) <= 1
+
+
+@pytest.mark.parametrize("horizon", [None, -3])
+def test_a_matrix_gives_each_cause_the_delay_that_it_needs(horizon):
+    make = partial(SMOOTH["noise fills a store"].make, 3, np.random.default_rng(0))
+    rough, smooth = make()
+    table = np.column_stack([rough, smooth, make()[1]])
+    matrix = cross_map_matrix(table, horizon=horizon, **QUICK)
+    pairs = [cross_map(cause=x, effect=smooth, horizon=horizon, **QUICK) for x in table.T[::2]]
+    assert pairs[0].delay == 1 < pairs[1].delay == matrix.delays[1]
+    assert_allclose(matrix.skill[::2, 1], [pair.skill for pair in pairs], atol=0.01)
+    assert (matrix.links[0, 1], matrix.lags[0, 1]) == (True, 3)
 
 
 def test_the_lag_tells_the_direction_where_the_reverse_has_more_skill():
@@ -199,5 +230,5 @@ def test_algae_show_later_in_the_rotifers_that_eat_them(data_dir):
     table = pd.read_csv(data_dir / "more/chemostat.csv.gz")
     result = cross_map(cause=table.iloc[:, 1], effect=table.iloc[:, 2])
     assert result.p_value <= 0.05
-    assert result.lag > 0
+    assert result.lag == 1  # Plain correlation peaks there too.
     assert result.skill > result.lag_skills[result.lags == 0][0] + 0.2

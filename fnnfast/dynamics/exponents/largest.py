@@ -152,6 +152,8 @@ def lyapunov(
     views = views_at(found.cycle)
     states = views[len(views) // 2]
     doubt = "" if classification.verdict == "nonlinear" else classification.clause.split(":")[0]
+    if (resting := 1 - len(views[0]) / views[0].recording.complete.sum()) > MAX_RESTING:
+        doubt = doubt or f"the series stands still for {resting:.0%} of the time"
     if found.low > 0 and not doubt:
         doubt = doubt_of(states, found)
     # Noise can pull an estimate below zero, but a shift along a flow never decays.
@@ -175,15 +177,13 @@ def _views(recording: Recording, given: States | None, cycle: float) -> list[Sta
             views = [fading_states(recording, n * cycle, theiler) for n in WINDOW_CYCLES]
         else:
             views = [principal_states(given, theiler)]
-        whole, views = len(views[0]), [_moving(states, cycle) for states in views]
-        if (resting := 1 - len(views[0]) / whole) <= MAX_RESTING:
-            for states in views:
-                states.require(math.ceil(needed), longest_step(cycle))
-            return views
+        moving = [_moving(states, cycle) for states in views]
+        for states in moving:
+            states.require(math.ceil(needed), longest_step(cycle))
     except TooShort:
         in_a_row = math.ceil(needed + (max(WINDOW_CYCLES) + 1) * cycle) + 2
         raise TooShort.of(recording.changed(label="the series"), in_a_row) from None
-    raise TooShort(f"the series stands still for {resting:.0%} of the time")
+    return moving
 
 
 def _moving(states: States, cycle: float) -> States:
