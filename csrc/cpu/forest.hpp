@@ -21,30 +21,33 @@ struct Widths {
 template <class T>
 class Forest {
  public:
-  // Runs of `grain` positions are left in the rows'
-  // order. With a grain of 0 there are only leaves, for brute force.
+  // Runs of `grain` positions are left in the rows' order. With a grain of 0 there are only leaves,
+  // for brute force.
   Forest(const Rows<T>& rows, const std::vector<Widths>& trees, int grain, const Kernel<T>& kernel,
          int threads) {
     const Batch batch{rows.z, rows.times, sizeof(T) == 8, 1, rows.rows, rows.units};
     int live = 0;
     for (const Widths widths : trees) live = std::max(live, widths.live);
     const Columns columns(rows, grain ? live : 0, threads);
+    std::vector<Sapling<T>> saplings;
     memory_ = allocate([&](Arena& arena) {
-      saplings_.clear();
+      saplings.clear();
       for (const Widths widths : trees) {
         Tree<T> tree(arena, batch, widths.units, grain > 0);
         if (grain) tree.order = arena.take<int>(rows.rows);
         int32_t* keys = arena.take<int32_t>(grain ? rows.rows : 0);
-        saplings_.push_back({tree, widths.live, grain, keys, columns.layout});
+        saplings.push_back({tree, widths.live, grain, keys, columns.layout});
       }
     });
-    for (const Sapling<T>& sapling : saplings_) {
+    for (const Sapling<T>& sapling : saplings) {
+      trees_.push_back(sapling.tree);
       if (grain) std::iota(sapling.tree.order, sapling.tree.order + rows.rows, 0);
     }
-    build(rows, kernel, grain && rows.rows * trees.size() >= kRowsWorthThreads ? threads : 1);
+    build(rows, saplings, kernel,
+          grain && rows.rows * trees.size() >= kRowsWorthThreads ? threads : 1);
   }
 
-  const Tree<T>& operator[](size_t number) const { return saplings_[number].tree; }
+  const Tree<T>& operator[](size_t number) const { return trees_[number]; }
 
  private:
   static constexpr size_t kRowsWorthThreads = 512;
@@ -72,12 +75,13 @@ class Forest {
   };
 
   // The top levels are split one at a time, until there are enough small subtrees to share out.
-  void build(const Rows<T>& rows, const Kernel<T>& kernel, int threads) const {
-    const int trees = int(saplings_.size());
+  static void build(const Rows<T>& rows, const std::vector<Sapling<T>>& saplings,
+                    const Kernel<T>& kernel, int threads) {
+    const int trees = int(saplings.size());
     const int whole = first_leaf_node(rows.rows) * kLeafRows;
     const auto for_each_node = [&](int span, auto work) {
       parallel_for(trees * (whole / span), threads, [&](int64_t item, int) {
-        work(saplings_[item % trees], int(item / trees) * span);
+        work(saplings[item % trees], int(item / trees) * span);
       });
     };
     const int share = std::clamp(rows.rows * trees / threads, 256, kCachedRows);
@@ -90,7 +94,7 @@ class Forest {
     for_each_node(span, [&](const Sapling<T>& sapling, int begin) {
       kernel.grow(rows, sapling, begin, span);
     });
-    for (const Sapling<T>& sapling : saplings_) {
+    for (const Sapling<T>& sapling : saplings) {
       for (int node = whole / span - 1; sapling.grain && node > 0; --node) {
         sapling.tree.enclose_children(node);
       }
@@ -98,7 +102,7 @@ class Forest {
   }
 
   Memory memory_;
-  std::vector<Sapling<T>> saplings_;
+  std::vector<Tree<T>> trees_;
 };
 
 }  // namespace fnn::cpu

@@ -31,8 +31,8 @@ class LaneSearch {
     const int home = tree.first_leaf + packet_.home;
     const auto test = [&](int node, int) { return int(needing<1>(node) != 0); };
     improve_all(packet_.home);
-    descend(packet_, kBunchHeight, test, [&](int node, int height, int) {
-      if (node != home) scan_bunch(node, height);
+    descend(packet_, kBunchHeight + 2, test, [&](int node, int height, int) {
+      if (node != home) scan_below(node, height);
     });
     return double(scans_) / Lanes::kWidth / tree.leaves;
   }
@@ -74,12 +74,27 @@ class LaneSearch {
     return lanes;
   }
 
-  FNN_INLINE void scan_bunch(int node, int height) {
-    const int first = node << height;
-    uint64_t wanted = height == 0 ? needing<1>(first) : height == 1 ? needing<2>(first) : 0;
-    for (int i = 0; height > 1 && i < 1 << height; i += 4) {
+  // The bunches under a node are tested together too.
+  FNN_INLINE void scan_below(int node, int height) {
+    const int levels = greater(height - kBunchHeight, 0);
+    uint64_t wanted = levels ? needing_below(node, levels) : 1;
+    for (int next = node << levels; wanted; ++next, wanted >>= Lanes::kWidth) {
+      if (wanted & first_slots(Lanes::kWidth)) scan_bunch(next, height - levels);
+    }
+  }
+
+  FNN_INLINE uint64_t needing_below(int node, int levels) const {
+    const int first = node << levels;
+    uint64_t wanted = levels == 0 ? needing<1>(first) : levels == 1 ? needing<2>(first) : 0;
+    for (int i = 0; levels > 1 && i < 1 << levels; i += 4) {
       wanted |= needing<4>(first + i) << i * Lanes::kWidth;
     }
+    return wanted;
+  }
+
+  FNN_INLINE void scan_bunch(int node, int height) {
+    const int first = node << height;
+    uint64_t wanted = needing_below(node, height);
     scans_ += __builtin_popcountll(wanted);
     if (!wanted) return;
     loosen();

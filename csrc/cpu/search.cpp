@@ -12,20 +12,27 @@ namespace {
 
 template <class T>
 std::vector<Moments> measure_units(const Job<T>& job) {
-  const size_t units = job.units;
-  const int used = std::min(job.rows, kMomentLanes);
-  std::vector<Moments> lanes(used * units);
-  for (int row = 0; row < job.rows; ++row) {
-    Moments* lane = &lanes[row % kMomentLanes * units];
-    for (size_t unit = 0; unit < units; ++unit) {
-      lane[unit].add(double(job.at(row, unit)) - double(job.at(0, unit)));
+  // One row for each lane makes a flat block, which vectorises whatever the number of units.
+  const size_t units = job.units, total = job.rows * units;
+  size_t block = std::min(job.rows, kMomentLanes) * units;
+  std::vector<double> sums(block), squares(block);
+  std::vector<T> origins(block);
+  for (size_t i = 0; i < block; i += units) std::copy_n(job.z, units, &origins[i]);
+  for (size_t start = 0; start < total; start += block) {
+    for (size_t i = 0, count = std::min(block, total - start); i < count; ++i) {
+      const double shifted = double(job.z[start + i]) - double(origins[i]);
+      sums[i] += shifted;
+      squares[i] += shifted * shifted;
     }
   }
   for (size_t half = kMomentLanes / 2 * units; half >= units; half /= 2) {
-    for (size_t i = half; i < lanes.size(); ++i) lanes[i - half].merge(lanes[i]);
-    lanes.resize(std::min(half, lanes.size()));
+    for (size_t i = half; i < block; ++i)
+      sums[i - half] += sums[i], squares[i - half] += squares[i];
+    block = std::min(half, block);
   }
-  return lanes;
+  std::vector<Moments> moments(units);
+  for (size_t unit = 0; unit < units; ++unit) moments[unit] = {sums[unit], squares[unit]};
+  return moments;
 }
 
 // The trees that one model's search goes through, each for a run of its steps.
