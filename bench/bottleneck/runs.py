@@ -96,15 +96,28 @@ def train(setting: Setting, neck: nn.Module, steps: int) -> tuple[nn.Module, nn.
     seen, _ = windows(setting.system, setting.noise)
     torch.manual_seed(setting.seed)
     encoder, decoder = ENCODERS[setting.encoder](setting.units), dense(setting.units, TAPS)
+    descend(encoder, neck, decoder, seen, setting.batch, steps, setting.rate)
+    return encoder, decoder
+
+
+def descend(
+    encoder: nn.Module,
+    neck: nn.Module,
+    decoder: nn.Module,
+    rows: Tensor,
+    batch: int,
+    steps: int,
+    rate: float,
+    decay: float = 0,
+) -> None:
     model = nn.ModuleList([encoder, neck, decoder])
-    optimizer = torch.optim.Adam(model.parameters(), setting.rate, fused=True)
+    optimizer = torch.optim.AdamW(model.parameters(), rate, weight_decay=decay, fused=True)
     for _ in range(steps):
-        x = seen[torch.randint(len(seen), (setting.batch,))]
+        x = rows[torch.randint(len(rows), (batch,))]
         z, penalty = neck(encoder(x))
         optimizer.zero_grad()
         (nn.functional.mse_loss(decoder(z), x) + penalty).backward()
         optimizer.step()
-    return encoder, decoder
 
 
 def trial(setting: Setting, neck: nn.Module, steps: int) -> Outcome:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils.parametrizations import spectral_norm
 
 from bench.bottleneck import l1_bottleneck
+from bench.bottleneck.runs import descend
 from bench.controls import likeliest_dimension
 from fnnfast import FNNBottleneck
 from fnnfast.neighbors import Library
@@ -59,14 +60,7 @@ def train(
     for layer in decoder.children() if lipschitz else ():
         if isinstance(layer, nn.Linear):
             spectral_norm(layer)
-    model = nn.ModuleList([encoder, neck, decoder])
-    optimizer = torch.optim.AdamW(model.parameters(), RATE, weight_decay=decay, fused=True)
-    for _ in range(task.steps):
-        rows = x[torch.randint(len(x), (task.batch,))]
-        z, penalty = neck(encoder(rows))
-        optimizer.zero_grad()
-        (nn.functional.mse_loss(decoder(z), rows) + penalty).backward()
-        optimizer.step()
+    descend(encoder, neck, decoder, x, task.batch, task.steps, RATE, decay)
     with torch.no_grad():
         return neck, neck.eval()(encoder(x))[0]
 

@@ -121,9 +121,10 @@ class FNNLoss(Penalty, PreciseBuffers):
         test = self.neighbor_test()
         if not self.training and self.momentum < 1:  # Nothing is searched, so no times are needed.
             test = test._replace(theiler=0, spread=False)
-        search = test.prepare(z, times)
-        if among is not None:
-            search = among._replace(test=test, z=search.z)
+        if among is None:
+            search = test.prepare(z, times)
+        else:  # Only the whole batch is wanted, so its rows need no shuffling.
+            search = among._replace(test=test, z=test._replace(spread=False).prepare(z, times).z)
         weighing = self._weighing(self.strength)
         if self.momentum == 1 or search.is_trivial:
             loss, fractions = search_and_penalize(search, weighing)

@@ -10,6 +10,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from torch.distributed import checkpoint
 from torch.testing import assert_close
 
 from bench.counts import methods, tasks
@@ -95,6 +96,16 @@ def test_a_lasting_change_of_scale_is_followed():
         neck(h)
     assert_close(neck.running_var.sqrt(), torch.full((4,), 1000.0), rtol=0.1, atol=0)
     assert neck.memory.rows.std() > 900
+
+
+@pytest.mark.filterwarnings("ignore:torch.distributed is disabled")
+def test_a_distributed_checkpoint_with_no_memory_loads_as_the_changelog_says(tmp_path):
+    neck, loaded = settled(cloud(5000), 64), FNNBottleneck(4)
+    old = {name: value for name, value in neck.state_dict().items() if "memory" not in name}
+    checkpoint.save(old, checkpoint_id=tmp_path)
+    planner = checkpoint.DefaultLoadPlanner(allow_partial_load=True)
+    checkpoint.load(loaded.state_dict(), checkpoint_id=tmp_path, planner=planner)
+    assert_close(loaded.eval()(cloud(9))[0], neck.eval()(cloud(9))[0])
 
 
 def test_a_module_saved_by_version_0_2_loads_and_trains():
