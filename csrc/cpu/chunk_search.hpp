@@ -37,7 +37,7 @@ class ChunkSearch {
 
  private:
   FNN_INLINE void find_rows(int lane) const {
-    V distance[kVectors];
+    V distance[kVectors] = {};
     for (int m = packet_.prefixes.first, chunk = -1, units = 0; m < packet_.prefixes.last; ++m) {
       if (where_[m][lane] == infinity<T>()) return;  // Every row is in the window.
       const int start = int(where_[m][lane]);
