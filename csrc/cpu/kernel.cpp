@@ -46,7 +46,7 @@ bool find_nearest(const Packet<Lanes>& packet, const Stage<T>& stage, Scratch<La
                 stage.prefixes.last);
     }
   } else {
-    share = LaneSearch<Lanes>(packet, stage.live, scratch.loose_bounds).run();
+    share = LaneSearch<Lanes>(packet, stage.live, scratch.loose_bounds).run(stage.grid);
   }
   nearest.report();
   return share > 0.8;
@@ -79,7 +79,8 @@ void search(const Batch& batch, const Job<T>& job, const Stage<T>& stage, Span p
 }
 
 template <class Lanes, class T = typename Lanes::Real>
-constexpr Kernel<T> kernel{split<T>, grow<T>, Lanes::kWidth, Scratch<Lanes>::bytes, search<Lanes>};
+constexpr Kernel<T> kernel{
+    split<T>, grow<T>, Lanes::kWidth, kHasGridScreen, Scratch<Lanes>::bytes, search<Lanes>};
 
 }  // namespace
 

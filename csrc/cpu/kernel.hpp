@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/dispatch.hpp"
+#include "cpu/grid.hpp"
 #include "search/tree.hpp"
 
 namespace fnn::cpu {
@@ -27,6 +28,7 @@ template <class T>
 struct Stage : Pass<T> {
   int live;              // The units after these are tiny.
   const Tree<T>* plain;  // The rows in their own order, for brute force at k > 1; or null.
+  Grid<T> grid;
 };
 
 template <class T>
@@ -35,6 +37,7 @@ struct Kernel {
   void (*grow)(const Rows<T>&, const Sapling<T>&, int begin, int span);
 
   int packet_queries;
+  bool reads_grids;
   size_t (*scratch_bytes)(const Batch&, int k, const Stage<T>&);
   // Adds to the job's counts, or fills its lists. `without_boxes` counts down the packets that this
   // thread takes by brute force before it tries the stage's boxes again.

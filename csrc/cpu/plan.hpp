@@ -37,15 +37,29 @@ inline double leaf_edge(const std::vector<double>& descending, double leaves) {
   return edge;
 }
 
+inline std::vector<double> descending_deviations(const std::vector<Moments>& moments, int units,
+                                                 int rows) {
+  std::vector<double> descending(units);
+  for (int unit = 0; unit < units; ++unit)
+    descending[unit] = std::sqrt(moments[unit].spread(rows)) / rows;
+  std::ranges::sort(descending, std::greater());
+  return descending;
+}
+
+// For a grid that spans five deviations each way; 0 where the rows lie too close together for one.
+inline double grid_scale(const std::vector<Moments>& moments, int units, int rows) {
+  if (units < 4 || units > Grid<float>::kMostUnits) return 0;
+  const std::vector<double> descending = descending_deviations(moments, units, rows);
+  const double widest = descending[0];
+  const bool suits = widest > 1e-10 && widest < 1e10 && leaf_edge(descending, rows) > widest / 8;
+  return suits ? Grid<float>::kEdge / (5 * widest) : 0;
+}
+
 // How many of the first `units` are left without the last ones that are tiny beside the gaps
 // between rows, as training leaves the spare ones.
 inline int live_units(const std::vector<Moments>& moments, int units, int rows) {
-  const auto deviation = [&](int unit) { return std::sqrt(moments[unit].spread(rows)); };
-  std::vector<double> descending(units);
-  for (int unit = 0; unit < units; ++unit) descending[unit] = deviation(unit);
-  std::ranges::sort(descending, std::greater());
-  const double tiny = leaf_edge(descending, rows) / 32;
-  while (units > 1 && deviation(units - 1) <= tiny) --units;
+  const double tiny = leaf_edge(descending_deviations(moments, units, rows), rows) / 32;
+  while (units > 1 && std::sqrt(moments[units - 1].spread(rows)) / rows <= tiny) --units;
   return units;
 }
 

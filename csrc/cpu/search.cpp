@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cpu/cpu.hpp"
+#include "cpu/fill_grid.hpp"
 #include "cpu/forest.hpp"
 #include "cpu/plan.hpp"
 #include "cpu/threads.hpp"
@@ -39,7 +40,8 @@ std::vector<Moments> measure_units(const Job<T>& job) {
 template <class T>
 class Stages : public std::vector<Stage<T>> {
  public:
-  Stages(const Job<T>& job, const Plan& plan, const Kernel<T>& kernel, int threads)
+  Stages(const Job<T>& job, const Plan& plan, const std::vector<Moments>& moments,
+         const Kernel<T>& kernel, int threads)
       : forest_(job, plan.widths, plan.grain, kernel, threads) {
     if (plan.needs_plain_copy) plain_.emplace(job, std::vector{plan.widths.back()}, 0, kernel, 1);
     const Tree<T>* plain = plain_                             ? &(*plain_)[0]
@@ -54,7 +56,12 @@ class Stages : public std::vector<Stage<T>> {
     for (size_t i = plan.prefixes.size(); i-- > 0;) {  // The slowest first.
       const int* queries = list_queries(job, forest_[i]);
       const Pass<T> pass{plan.prefixes[i], forest_[i], queries, seams[i], seams[i + 1]};
-      this->push_back({pass, plan.widths[i].live, plain});
+      const int live = plan.widths[i].live;
+      Grid<T> grid;
+      if (kernel.reads_grids && job.request.k == 1 && plan.grain) {
+        grid_memory_.push_back(fill_grid(grid, job, moments, forest_[i], live, threads));
+      }
+      this->push_back({pass, live, plain, grid});
     }
   }
 
@@ -87,6 +94,7 @@ class Stages : public std::vector<Stage<T>> {
   std::optional<Forest<T>> plain_;
   std::vector<std::vector<int>> positions_;
   Memory seam_memory_;
+  std::vector<Memory> grid_memory_;
 };
 
 template <class T>
@@ -147,7 +155,7 @@ void search_models(const Batch& batch, const Request& request, Pruning pruning,
     const bool usable = measure_prefixes(moments.data(), batch, request, far.data());
     if (usable) {
       const Plan plan(batch, request, moments, pruning, kernel.packet_queries);
-      search_stages(batch, job, Stages<T>(job, plan, kernel, threads), kernel, threads);
+      search_stages(batch, job, Stages<T>(job, plan, moments, kernel, threads), kernel, threads);
     } else if (!request.counts) {
       for (int64_t i = 0; i < job.list_size(); ++i) job.write_entry(i, NAN, -1);
     }

@@ -79,6 +79,20 @@ def by_oracle(kind, dtype, k, theiler):
 
 
 @every_kernel
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("kind", "units"), [("lattice", 8), ("tails", 9), ("tails", 32)])
+def test_rounding_to_16_bits_loses_no_neighbour(backend, kind, units, dtype):
+    rng = np.random.default_rng(0)
+    if kind == "lattice":  # Many rows are farther than the nearest by less than the rounding.
+        z = rng.integers(0, 3, (1100, units)) + 1e-5 * rng.normal(size=(1100, units))
+    else:  # Some rows lie beyond the grid, and far from every other.
+        z = rng.standard_t(3, (1100, units)) + 100
+    z = z.astype(dtype)
+    expected = FALLBACK.call(prefix_neighbors, z, 1)[1]
+    assert_array_equal(backend.call(prefix_neighbors, z, 1)[1].cpu(), expected)
+
+
+@every_kernel
 def test_a_time_that_is_nan_is_in_no_window(backend):
     z, times = cloud("curve", 200, 3), np.zeros(200)
     times[77] = np.nan
