@@ -23,7 +23,7 @@ inline bool pruning_wins(const Batch& batch, const Request& request,
   const int queries = request.end - request.begin;
   if (request.k > 1) return queries >= 64 && batch.rows >= 256;
   if (is_flat(moments, batch.rows)) return queries >= 256;
-  return batch.rows >= 2000 && queries >= 800;
+  return batch.rows >= 1500 && queries >= 800;
 }
 
 // The edge of a leaf's box, if `leaves` equal boxes tiled a cloud of these deviations.
