@@ -24,6 +24,7 @@ Row = dict[str, Any]
 
 # Peers add in other orders and break ties as they like, which moves a few neighbours.
 AGREEMENT = 5e-3
+REMATCHES = 2
 OPERATIONS_PER_UNIT = 4  # Subtract, multiply, add, minimum.
 ROWS = {"cpu": [1000, 5000, 60_000], "cuda": [4096, 16_384, 65_536]}
 MOST_CPU_PAIRS = 10**6  # Unless asked for: the peers take minutes over 1% of 60,000 rows.
@@ -94,12 +95,18 @@ def measure(z: Tensor, k: int, criterion: str, peers: list[str], seconds: float)
     ours = _step(fnnfast.fnn_loss, z, k, criterion)
     row: Row = {}
     expected, row["fnnfast ms"], row["fnnfast MiB"] = _profile(ours, z.device, seconds)
-    for name in peers:
-        step = _step(functools.partial(loss_by, PEERS[name]), z, k, criterion)
+    steps = {
+        name: _step(functools.partial(loss_by, PEERS[name]), z, k, criterion) for name in peers
+    }
+    for name, step in steps.items():
         actual, row[f"{name} ms"], row[f"{name} MiB"] = _profile(step, z.device, seconds)
         _check_agreement(name, actual, expected, tied=len(z[:, 0].unique()) < len(z) / 2)
     if peers:
-        row["speed-up"] = min(row[f"{name} ms"] for name in peers) / row["fnnfast ms"]
+        rival = min(peers, key=lambda name: row[f"{name} ms"])
+        # The two take turns, so that a slow spell of the machine does not fall on one alone.
+        for name, step in (("fnnfast", ours), (rival, steps[rival])) * REMATCHES:
+            row[f"{name} ms"] = min(row[f"{name} ms"], 1e3 * best_time(step, seconds))
+        row["speed-up"] = row[f"{rival} ms"] / row["fnnfast ms"]
     return row
 
 
