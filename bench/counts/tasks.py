@@ -60,10 +60,11 @@ def _standardized(x: Tensor) -> Tensor:
 
 def manifolds(tuning: bool) -> list[Task]:
     """Each dimension at each batch size. The seeds take the kinds of lift in turn."""
-    cells = product((2, 4, 8, 12), (32, 256)) if tuning else product(DIMENSIONS, BATCHES)
+    cells = [*(product((2, 4, 8, 12), (32, 256)) if tuning else product(DIMENSIONS, BATCHES))]
     return [
         Task(f"lifted {d}", functools.partial(lifted, d), d, batch, 2000, seed)
-        for seed, (d, batch) in zip(count(0 if tuning else TEST_SEEDS, 3), cells, strict=False)
+        for first in ([0] if tuning else [TEST_SEEDS, TEST_SEEDS + 201])
+        for seed, (d, batch) in zip(count(first, 3), cells, strict=False)
     ]
 
 

@@ -169,29 +169,7 @@ def cross_map_matrix(
         raise ValueError("table needs at least two channels that vary")
     standard = recording.pick(varying).standardized()
     columns = dict(zip(varying.tolist(), np.ascontiguousarray(standard.samples.T), strict=True))
-
-    decays = [1 if delay else decay_time(standard.with_samples(x)) for x in columns.values()]
-    kinds, kind = np.unique(decays, return_inverse=True)
-
-    searches: list[_Search] = []
-    chosen, shortage = {}, None
-    found: dict[Any, States] = {}  # Channels with the same settings and gaps have the same windows.
-    for channel, values in columns.items():
-        effect = standard.with_samples(values)
-        try:
-            width, own, window = cross_settings(effect, wanted[channel], delay, theiler)
-            spacings = np.array(
-                [delay or delay_for_cause(d, effect, width, own) for d in kinds.tolist()]
-            )
-            for spacing in np.unique(spacings).tolist():
-                settings = predictive_settings(effect, width, spacing, window)
-                if (key := (settings, np.isnan(values).tobytes())) not in found:
-                    bare = effect.changed(times=standard.times)  # It need remember nothing more.
-                    found[key] = observed(States(bare, *settings), horizon or 0, bare)
-                searches.append(_Search(channel, found[key], spacings[kind] == spacing))
-                chosen[channel] = width, own, window
-        except TooShort as error:
-            shortage = error
+    searches, chosen, shortage = _plan_searches(standard, columns, wanted, delay, theiler, horizon)
 
     skill, p_values = np.full((2, count, count), np.nan)
     lags = np.full((count, count), -(horizon or 0))
@@ -218,6 +196,36 @@ def cross_map_matrix(
         )
     used = zip(*(chosen.get(channel, [None] * 3) for channel in range(count)), strict=True)
     return CrossMapMatrix(skill, p_values, lags, tuple(map(str, recording.labels)), *used)
+
+
+def _plan_searches(
+    table: Recording,
+    columns: dict[int, Floats],
+    dimensions: list[Any],
+    delay: int | None,
+    theiler: int | None,
+    horizon: int | None,
+) -> tuple[list[_Search], dict[int, tuple[int, int, int]], TooShort | None]:
+    """Return the searches, each channel's own settings, and why any channel has none."""
+    decays = [1 if delay else decay_time(table.with_samples(x)) for x in columns.values()]
+    distinct, of_cause = np.unique(decays, return_inverse=True)
+    searches, chosen, shortage = [], {}, None
+    found: dict[Any, States] = {}  # Channels with the same settings and gaps have the same windows.
+    for channel, values in columns.items():
+        effect = table.with_samples(values)
+        try:
+            width, own, window = cross_settings(effect, dimensions[channel], delay, theiler)
+            spacings = [delay or delay_for_cause(d, effect, width, own) for d in distinct.tolist()]
+            for spacing in sorted(set(spacings)):
+                settings = predictive_settings(effect, width, spacing, window)
+                if (key := (settings, np.isnan(values).tobytes())) not in found:
+                    bare = effect.changed(times=table.times)  # It need remember nothing more.
+                    found[key] = observed(States(bare, *settings), horizon or 0, bare)
+                searches.append(_Search(channel, found[key], np.equal(spacings, spacing)[of_cause]))
+                chosen[channel] = width, own, window
+        except TooShort as error:
+            shortage = error
+    return searches, chosen, shortage
 
 
 def _skills(
