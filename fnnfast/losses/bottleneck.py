@@ -126,8 +126,17 @@ class FNNBottleneck(PreciseBuffers):
         self.latest_var.fill_(ANY_VARIANCE)
         if isinstance(self.penalty, FNNLoss):
             self.penalty.reset(self.n_units)
+            self._taper_gains()
         if self.memory is not None:
             self.memory.reset_parameters()
+
+    def _taper_gains(self) -> None:
+        """Start early units larger, so that the decoder leans on them and they fold less often."""
+        gain: Any = self.raw_gain.detach()
+        taper = (4 / (2 + torch.arange(self.n_units, device=gain.device))).clamp(min=0.25)
+        if hasattr(gain, "device_mesh"):  # FSDP shards it.
+            taper = type(gain).from_local(taper, gain.device_mesh)
+        gain.mul_(taper)
 
     def forward(self, h: Tensor, times: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Return `z`, with the shape and type of `h`, and the penalty to add to the loss."""

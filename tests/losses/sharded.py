@@ -69,6 +69,8 @@ def a_sharded_model_trains_saves_and_resumes():
     dcp.load(state, checkpoint_id=sys.argv[1])
     fresh.load_state_dict(state)
     assert_close(train(fresh, [2]), train(single, [2]))
+    fresh.neck.reset_parameters()
+    assert_close(fresh.neck.sizes, Model().neck.sizes)
     halves = sharded(mp_policy=MixedPrecisionPolicy(torch.bfloat16))
     assert_close(train(halves, [0, 1]), train(Model(), [0, 1]), rtol=0.1, atol=0)
 

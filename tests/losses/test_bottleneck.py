@@ -100,6 +100,7 @@ def test_eval_mode_needs_no_times():
 
 def test_eval_mode_is_a_fixed_map_without_noise():
     neck, reference = FNNBottleneck(6), nn.BatchNorm1d(6)
+    reference.weight.data = 4 / torch.arange(2, 8)
     for seed in range(3):
         z, clean = neck(batch(seed).float())[0], reference(batch(seed).float())
         assert (z - clean).std().item() == pytest.approx(0.2, rel=0.15)

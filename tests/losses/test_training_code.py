@@ -95,15 +95,17 @@ def compiled(function):
 
 
 @pytest.mark.parametrize(
-    ("wrap", "steps"),
+    ("wrap", "steps", "momentum"),
     [
-        (compiled, [[0], [1, 2]]),
-        (lambda model: compiled(checkpointed(model)), [[0], [1]]),
-        (lambda model: checkpointed(compiled(model)), [[0], [1]]),
+        (compiled, [[0], [1, 2]], 0.1),
+        (lambda model: compiled(checkpointed(model)), [[0], [1]], 0.1),
+        # Here the running statistics move twice in a step, as batch norm's do.
+        (lambda model: checkpointed(compiled(model)), [[0], [1]], 0),
     ],
     ids=["alone", "around a checkpoint", "inside a checkpoint"],
 )
-def test_compiling_gives_the_plain_gradient(make, wrap, steps):
+def test_compiling_gives_the_plain_gradient(make, monkeypatch, wrap, steps, momentum):
+    monkeypatch.setattr("fnnfast.losses.bottleneck.STATISTICS_MOMENTUM", momentum)
     torch.compiler.reset()
     model, twin = make(), make()
     assert_close(outcome(model, wrap(model), steps)[:2], outcome(twin, None, steps)[:2])
