@@ -15,25 +15,20 @@ template <class T>
 std::vector<Moments> measure_units(const Job<T>& job) {
   // One row for each lane makes a flat block, which vectorises whatever the number of units.
   const size_t units = job.units, total = job.rows * units;
-  size_t block = std::min(job.rows, kMomentLanes) * units;
-  std::vector<double> sums(block), squares(block);
+  const size_t block = std::min(job.rows, kMomentLanes) * units;
+  std::vector<Moments> lanes(block);
   std::vector<T> origins(block);
   for (size_t i = 0; i < block; i += units) std::copy_n(job.z, units, &origins[i]);
   for (size_t start = 0; start < total; start += block) {
     for (size_t i = 0, count = std::min(block, total - start); i < count; ++i) {
-      const double shifted = double(job.z[start + i]) - double(origins[i]);
-      sums[i] += shifted;
-      squares[i] += shifted * shifted;
+      lanes[i].add(double(job.z[start + i]) - double(origins[i]));
     }
   }
   for (size_t half = kMomentLanes / 2 * units; half >= units; half /= 2) {
-    for (size_t i = half; i < block; ++i)
-      sums[i - half] += sums[i], squares[i - half] += squares[i];
-    block = std::min(half, block);
+    for (size_t i = half; i < lanes.size(); ++i) lanes[i - half].merge(lanes[i]);
+    lanes.resize(std::min(half, lanes.size()));
   }
-  std::vector<Moments> moments(units);
-  for (size_t unit = 0; unit < units; ++unit) moments[unit] = {sums[unit], squares[unit]};
-  return moments;
+  return lanes;
 }
 
 // The trees that one model's search goes through, each for a run of its steps.
