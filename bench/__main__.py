@@ -14,6 +14,7 @@ COMMANDS = (
         "lyapunov",
         "chaos",
         "forecast",
+        "motion",
         "causes",
     ),
     *("paper", "states", "growth", "all"),

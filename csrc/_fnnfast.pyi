@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 _Array = NDArray[Any]
 
 has_openmp: bool
+flow_hidden: int
+flow_max_units: int
+flow_max_values: int
 cuda_version: str  # Empty, and the cuda_ functions absent, in a build without CUDA.
 
 class Batch:
@@ -106,6 +109,29 @@ def smap(
     threads: int,
     /,
 ) -> _Array: ...
+def flow_run(
+    weights: _Array,
+    box: _Array,
+    values: int,
+    starts: _Array,
+    steps: int,
+    with_jacobians: bool,
+    instruction_set: str,
+    threads: int,
+    /,
+) -> tuple[_Array, ...]: ...
+def flow_filter(
+    weights: _Array,
+    box: _Array,
+    noise: _Array,
+    drift: float,
+    observed: _Array,
+    anchors: _Array,
+    breaks: _Array,
+    with_slopes: bool,
+    instruction_set: str,
+    /,
+) -> tuple[_Array, ...]: ...
 def solve_positive(matrices: _Array, sides: _Array, threads: int, /) -> _Array: ...
 def pairs_in_window(ascending: _Array, window: float, /) -> int: ...
 def instruction_sets() -> list[str]: ...

@@ -11,6 +11,7 @@
 namespace py = pybind11;
 using namespace fnn;
 
+void bind_flow(py::module_& module);
 void bind_library(py::module_& module);
 void bind_recurrence(py::module_& module);
 void bind_simplex(py::module_& module);
@@ -75,6 +76,7 @@ PYBIND11_MODULE(_fnnfast, module) {
         request.indices = pointer<int64_t>(indices);
       });
 
+  bind_flow(module);
   bind_library(module);
   bind_recurrence(module);
   bind_simplex(module);

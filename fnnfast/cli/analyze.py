@@ -67,7 +67,12 @@ def _report(file: Path, page: Path, args: Namespace) -> dict[str, Any]:
         with warnings.catch_warnings(action="ignore"):  # They are in its notes.
             x = read_input(file, args)
             report = analyze(
-                x, horizon=args.horizon, seed=args.seed or 0, steps=args.steps, device=args.device
+                x,
+                horizon=args.horizon,
+                flow=args.flow,
+                seed=args.seed or 0,
+                steps=args.steps,
+                device=args.device,
             )
         report.save(page)
     except Exception as error:  # whatever is wrong with this file, the others still finish

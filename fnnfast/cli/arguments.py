@@ -50,6 +50,7 @@ def _analyze(parser: ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="made if it is missing")
     add("-j", "--jobs", type=_jobs, default=1, metavar="N", help="files at once; -1: one per core")
     add("--horizon", type=_positive, metavar="N", help="samples to forecast; default: one cycle")
+    add("--flow", action="store_true", help="also fit a model that runs, for the Lyapunov spectrum")
     _reading(parser, "a name, or a position from 1; repeat for several (default: all but times)")
     _training(parser)
 

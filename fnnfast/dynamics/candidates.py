@@ -21,8 +21,10 @@ from fnnfast.dynamics import local
 from fnnfast.dynamics.regression import fit_locally
 from fnnfast.neighbors import Library
 
-LINEAR, SIMPLEX, SMAP = "linear", "simplex", "S-map"
-NEIGHBORS = 32
+LINEAR, SIMPLEX, SMAP, ANALOGUE = "linear", "simplex", "S-map", "analogue"
+NEIGHBORS, ANALOGUES = 32, 10
+LEAST_ALIGNED = 8  # columns. In fewer, the past is too short to tell analogues apart.
+SHARPNESS = 4.0  # An analogue a quarter further off than the nearest weighs 1/e as much.
 SMAP_SETTINGS = ((2.0, 1e-3), (0.5, 3e-2))  # θ and ridge: for clean data, and for noisy
 
 
@@ -83,7 +85,7 @@ class Autoregression:
 
 
 class Local:
-    """Simplex and S-maps on the neighbours in the leading columns, for each of ``widths``.
+    """Simplex, S-maps and analogues in the leading columns, for each of ``widths``.
 
     ``rows`` and ``times`` are the past's and the queries'. The library is one in ``every`` row.
     """
@@ -94,18 +96,46 @@ class Local:
         self._every, states, queries = every, rows[0][::every], rows[1]
         library = Library(states, times[0][::every], theiler)
         squared, index = library.nearest(NEIGHBORS, queries, times[1], prefixes=widths)
-        weights = []
+        self.names: tuple[str, ...] = ()
+        neighbors, weights = [], []
         for width, distances, near in zip(widths, squared, index, strict=True):
             offsets = states[near, :width] - queries[:, None, :width]
             nearest = distances.where(torch.arange(NEIGHBORS, device="cpu") <= width, torch.inf)
-            weights.append(local.simplex_weights(nearest)[None])
-            weights.append(smap_weights(offsets, distances, SMAP_SETTINGS))
-        self._weights = torch.cat(weights)
-        self._index = index.repeat_interleave(1 + len(SMAP_SETTINGS), dim=0)
-        self.names: tuple[str, ...] = (SIMPLEX, *[SMAP] * len(SMAP_SETTINGS)) * len(widths)
+            weights += [local.simplex_weights(nearest)]
+            weights += smap_weights(offsets, distances, SMAP_SETTINGS).unbind()
+            self.names += (SIMPLEX, *[SMAP] * len(SMAP_SETTINGS))
+            neighbors += [near] * (1 + len(SMAP_SETTINGS))
+            if width >= LEAST_ALIGNED:
+                steps = times[0][::every].diff() == every
+                rows, shares = analogues(states[:, :width], steps, queries[:, :width], near)
+                neighbors, weights = [*neighbors, rows], [*weights, shares]
+                self.names += (ANALOGUE,)
+        self._index, self._weights = torch.stack(neighbors), torch.stack(weights)
 
     def predict(self, steps: Indices, outcomes: Tensor) -> Tensor:
         return local.blend(outcomes[:: self._every].float(), self._index, self._weights).double()
+
+
+def analogues(
+    states: Tensor, is_step: Tensor, queries: Tensor, nearest: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Return the rows and weights that copy what followed the nearest few, each aligned in time.
+
+    The orbit seldom passes nearest to a query just at a sample. So each neighbour slides along a
+    parabola through the rows on either side, where ``is_step`` says that they follow each other.
+    """
+    near = nearest[:, :ANALOGUES]
+    can_slide = (pad(is_step, (1, 0)) & pad(is_step, (0, 1)))[near]
+    rows = near[..., None] + can_slide[..., None] * torch.tensor([-1, 0, 1], device="cpu")
+    before, at, after = (states[rows] - queries[:, None, None]).unbind(2)
+    slope, bend = (after - before) / 2, (after + before) / 2 - at
+    shift = (-(at * slope).sum(-1, True) / (slope.square().sum(-1, True) + 1e-30)).clamp(-1, 1)
+    squared = (at + shift * (slope + shift * bend)).square().sum(-1).where(near >= 0, torch.inf)
+    squared, order = squared.sort()
+    shares = torch.empty_like(squared).scatter(1, order, local.simplex_weights(squared, SHARPNESS))
+    parabola = torch.cat([shift * (shift - 1) / 2, 1 - shift**2, shift * (shift + 1) / 2], dim=-1)
+    spare = 0, NEIGHBORS - 3 * ANALOGUES
+    return pad(rows.flatten(1), spare), pad((shares[..., None] * parabola).flatten(1), spare)
 
 
 def smap_weights(

@@ -13,19 +13,18 @@ from fnnfast.series.sampling import FEWEST, MOST, SOME, spread_rows
 from fnnfast.series.windows import Taps, TooShort, fitting_size
 
 MIN_SAMPLES = 25  # and three more for each step
-STEPS_AT_ONCE = 64
 LAGS = (1, 4, 16, 64, 256, 1024)
 SAMPLES_PER_LAG = 100
 MAX_TAPS = 32  # Two channels have room for as many, and local models for half as many columns.
 MAX_COMPONENTS = 8  # of several channels, in their joint state
-DIMENSIONS = (1, 2, 3, 5, 8, 14)
+DIMENSIONS = (1, 2, 4, 8, 16)
 
 
 class Contest:
     """The models that forecast a series' ``own`` standardised rows, ``reach`` past ``last``.
 
     A channel is forecast from its own past and from that of all channels, at each time scale.
-    The user's ``states``, if any, replace those of simplex and the S-map.
+    The user's ``states``, if any, replace those of the local models.
     """
 
     def __init__(self, own: States, last: int, reach: int, states: States | None) -> None:
@@ -48,6 +47,11 @@ class Contest:
             rows = self._replay.rows(states.rescaled(centred=True)[0])
             self._shared.append(self._replay.local(rows, [states.columns], 1, states.theiler))
 
+    @property
+    def origins(self) -> Indices:
+        """Where the forecasts that are scored start, and then the one past the end."""
+        return self._replay.scored
+
     def run(self, column: int, steps: Indices) -> Iterator[tuple[slice, Outcome]]:
         """Forecast one channel, some steps at a time."""
         channel = self._own.recording.pick([column])
@@ -57,9 +61,7 @@ class Contest:
         models = [self._replay.autoregression(latest), *self._shared]
         if self._own.columns > 1:
             models += [model for taps in self._layouts for model in self._models(own(taps))]
-        for start in range(0, len(steps), STEPS_AT_ONCE):
-            part = slice(start, start + STEPS_AT_ONCE)
-            yield part, self._replay.run(models, channel, steps[part])
+        return self._replay.run(models, channel, steps)
 
     def _models(self, states: States) -> Iterator[list[Model]]:
         rows = self._replay.rows(states)

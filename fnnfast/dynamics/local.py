@@ -11,15 +11,15 @@ NOTABLE = 0.05  # the least skill, or difference in skill, that is worth a menti
 FAINTEST = 30.0  # weights stop at exp(-30), clear of slow subnormal numbers
 
 
-def simplex_weights(squared: Any) -> Any:
-    """Turn ordered squared distances, (..., k), into weights exp(-d / d₁) that add up to 1.
+def simplex_weights(squared: Any, sharpness: float = 1.0) -> Any:
+    """Turn ordered squared distances, (..., k), into shares of exp(-sharpness d / d₁).
 
     Exact matches share all the weight. A neighbour at infinity has none, and a query with
     no neighbour gets NaN. Arrays serve too, and are quicker when small.
     """
     xp: Any = torch if isinstance(squared, Tensor) else np
     distances = xp.sqrt(squared)
-    nearest = distances[..., :1] + xp.finfo(squared.dtype).tiny ** 0.5
+    nearest = distances[..., :1] / sharpness + xp.finfo(squared.dtype).tiny ** 0.5
     weights = xp.exp(-xp.minimum(distances, FAINTEST * nearest) / nearest) * (squared < np.inf)
     return weights / weights.sum(-1)[..., None]
 

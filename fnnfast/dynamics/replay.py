@@ -10,7 +10,7 @@ from torch import Tensor
 
 from fnnfast._arrays import Floats, Indices
 from fnnfast.dynamics.candidates import LINEAR, Autoregression, Local, Regression
-from fnnfast.dynamics.choice import choose
+from fnnfast.dynamics.choice import Chooser, bands
 from fnnfast.embeddings.states import States
 from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import spread_rows
@@ -18,7 +18,7 @@ from fnnfast.series.sampling import spread_rows
 CUTS = (2 / 8, 3 / 8, 4 / 8, 5 / 8, 6 / 8, 7 / 8)  # shares of the origins known at each fit
 FIRST_SCORED = 2  # earlier folds serve only to choose models
 QUERIES_PER_FOLD = 128
-MAX_BAND = 16
+STEPS_AT_ONCE = 64
 WILD = 1e4  # standard deviations
 
 Model = Autoregression | Regression | Local
@@ -37,9 +37,9 @@ class Outcome(NamedTuple):
 
     values: Floats
     models: list[str]
-    truth: Tensor
-    forecasts: Tensor
-    linear_forecasts: Tensor
+    truth: Floats
+    forecasts: Floats
+    linear_forecasts: Floats
 
 
 class Replay:
@@ -76,11 +76,34 @@ class Replay:
         pairs = zip(parts, self._split(self.recording.times[self.origins]), strict=True)
         return [Local(*pair, widths, every, theiler) for pair in pairs]
 
-    def run(self, models: list[list[Model]], channel: Recording, steps: Indices) -> Outcome:
-        """Forecast some steps from every query, with the models that had done best by then."""
+    @property
+    def scored(self) -> Indices:
+        """The origins of the forecasts that are scored, and then the last."""
+        return self.origins[self.queries[self.starts[FIRST_SCORED] :]]
+
+    def run(
+        self, models: list[list[Model]], channel: Recording, steps: Indices
+    ) -> Iterator[tuple[slice, Outcome]]:
+        """Forecast from every query, with the models that had done best by then.
+
+        The results come some steps at a time.
+        """
+        names = np.array([name for fits in models for name in fits[0].names])
+        choosers = [Chooser(names == LINEAR) for _ in self.folds]
+        for start in range(0, len(steps), STEPS_AT_ONCE):
+            part = slice(start, start + STEPS_AT_ONCE)
+            yield part, self._run(models, names, choosers, channel, steps[part])
+
+    def _run(
+        self,
+        models: list[list[Model]],
+        names: Any,
+        choosers: list[Chooser],
+        channel: Recording,
+        steps: Indices,
+    ) -> Outcome:
         outcomes = channel.later(self.origins[:, None], steps)[..., 0]
         due = self.origins[:, None] + steps
-        names = np.array([name for fits in models for name in fits[0].names])
         forecasts = np.hstack(
             [
                 _predict(fits, fold, steps, outcomes, due)
@@ -90,22 +113,20 @@ class Replay:
         truth, due = outcomes[self.queries], due[self.queries]
         errors, is_linear = np.nan_to_num(forecasts - truth), names == LINEAR
         chosen, linear, winners = np.empty_like(truth), np.empty_like(truth), []
-        for band in _bands(steps):
-            for fold, start in list(zip(self.folds, self.starts, strict=False))[FIRST_SCORED:]:
+        moments = list(zip(self.folds, self.starts, choosers, strict=False))[FIRST_SCORED:]
+        for band in bands(steps):
+            for fold, start, chooser in moments:
                 settled = (due[:start, band] < fold.cut) & ~np.isnan(truth[:start, band])
                 past = (errors[:, :start, band] * settled)[:, settled.any(axis=1)]
                 horizons = (fold.cut - self.folds[0].cut - steps[band][0]) / steps[band][-1]
-                baseline, shares = choose(past, is_linear, horizons)
+                baseline, shares = chooser.choose(past, horizons)
                 own = slice(start, start + len(fold.queries))
-                chosen[own, band] = np.tensordot(shares, forecasts[:, own, band], 1)
+                chosen[own, band] = np.einsum("ms,mqs->qs", shares, forecasts[:, own, band])
                 linear[own, band] = forecasts[baseline, own, band]
-            winner = baseline if shares[baseline] == 1 else (shares * ~is_linear).argmax()
-            winners += [str(names[winner])] * len(steps[band])
-        scored = (
-            torch.from_numpy(part[self.starts[FIRST_SCORED] : -1])
-            for part in (truth, chosen, linear)
-        )
-        return Outcome(chosen[-1], winners, *scored)
+            leaders = names[(shares * ~is_linear[:, None]).argmax(axis=0)]
+            winners += np.where(is_linear @ shares > 0.5, LINEAR, leaders).tolist()
+        scored = slice(self.starts[FIRST_SCORED], -1)
+        return Outcome(chosen[-1], winners, truth[scored], chosen[scored], linear[scored])
 
     def _split(self, values: Any) -> list[tuple[Tensor, Tensor]]:
         """Given a value for each origin, return those that each fold knows, and its queries'."""
@@ -129,12 +150,3 @@ def _predict(
     # A model with too little to go on, or an unstable one, gives way to the first.
     is_sane = np.abs(forecasts) < WILD
     return np.where(is_sane, forecasts, np.where(is_sane[0], forecasts[0], 0))
-
-
-def _bands(steps: Indices) -> Iterator[slice]:
-    """Split steps into runs that share a model: 1, 2, 3 to 4, 5 to 8, and so on."""
-    start = 0
-    while start < len(steps):
-        width = min(max(1, int(steps[start]) - 1), MAX_BAND)
-        yield slice(start, start + width)
-        start += width

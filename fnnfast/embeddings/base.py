@@ -273,14 +273,14 @@ class Embedding(NamedOutput, TransformerMixin, BaseEstimator, ABC, auto_wrap_out
         if z.shape[1] != len(units):
             raise ValueError(f"z has {z.shape[1]} columns, but this embedding has {len(units)}")
         whole = np.flatnonzero(~np.isnan(z).any(axis=1))
-        shape = (self.taps_, self.window_channels())
+        shape = (len(self.target_taps()), self.window_channels())
 
         def decode(index: Indices) -> Floats:
             latent = np.tile(self.latent_mean_, (len(index), 1))
             latent[:, units] = z[whole[index]]
             return self.unstandardize(self.from_latent(latent).reshape(-1, *shape)[:, taps])
 
-        samples = np.full((len(z), *np.empty(self.taps_)[taps].shape, self.n_features_in_), np.nan)
+        samples = np.full((len(z), *np.empty(shape[0])[taps].shape, self.n_features_in_), np.nan)
         _fill(samples, whole, whole, decode)
         return samples[..., 0] if self.input_ndim_ == 1 else samples
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import fnnfast
 from fnnfast import embeddings
 from fnnfast.embeddings import storage
 from fnnfast.embeddings.layout import future_taps
@@ -36,7 +37,7 @@ def load(path: str | PathLike[str], device: Any = None, **modules: Any) -> Any:
         _upgrade_format_1(saved)
     if saved.version <= 2 and saved.kind == "FNNEmbedding":
         _upgrade_format_2(saved)
-    kind = getattr(embeddings, saved.kind, None)
+    kind = getattr(fnnfast, saved.kind, None)
     if not (isinstance(kind, type) and issubclass(kind, embeddings.Embedding)):
         raise ValueError(f"{path} holds a {saved.kind}; upgrade fnnfast to load it")
     if "encoder" in saved.params and not {"encoder", "decoder"} <= modules.keys():

@@ -102,6 +102,7 @@ def _signals(table: Table, options: Options, several: bool) -> Recording:
         unit=unit,
         timing=timing,
         dates=timing and timing.dates(),
+        last_dates=timing and timing.last_dates(),
     )
     check_values(recording, refuse_codes=True, cure="declare it with --missing")
     return recording

@@ -14,6 +14,7 @@ from fnnfast.io.dates import DAY
 from fnnfast.io.tables import Table
 from fnnfast.io.tables.numbers import as_text
 from fnnfast.io.tables.table import plain
+from fnnfast.series.checks import LAST_DATES
 
 FINER = re.compile(r"(season|quarter|month|week|day|doy|day.of.year|hour|minute|second)s?")
 STRETCH = 8  # steps over which an even clock keeps within half a step of its grid
@@ -37,8 +38,13 @@ class Timing:
 
     def dates(self) -> tuple[Any, ...] | None:
         """Return them as `Recording.dates`, if the clock has dates."""
-        ends = 1e6 * self.clock.times[self.order[[0, -1]]]
-        return (tuple(ends.round().astype("datetime64[us]")),) if self.clock.is_dated else None
+        return (tuple(self._as_dates(self.order[[0, -1]])),) if self.clock.is_dated else None
+
+    def last_dates(self) -> Any:
+        return self._as_dates(self.order[-LAST_DATES:]) if self.clock.is_dated else None
+
+    def _as_dates(self, rows: Indices) -> Any:
+        return (1e6 * self.clock.times[rows]).round().astype("datetime64[us]")
 
 
 def best_timing(clocks: list[Clock], table: Table, values: Floats) -> Timing | None:

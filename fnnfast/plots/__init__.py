@@ -15,6 +15,8 @@ from fnnfast.plots.estimates import (
     mutual_information,
 )
 from fnnfast.plots.fits import history, sweep, variances
+from fnnfast.plots.forecasts import free_run
+from fnnfast.plots.sections import poincare_section, return_map
 from fnnfast.plots.traces import series
 from fnnfast.plots.trajectories import attractor
 
@@ -22,9 +24,12 @@ __all__ = [
     "attractor",
     "classification",
     "false_neighbors",
+    "free_run",
     "history",
     "intrinsic_dimension",
     "mutual_information",
+    "poincare_section",
+    "return_map",
     "series",
     "sweep",
     "variances",

@@ -1,4 +1,4 @@
-"""Figures of forecasts, behind their results' ``plot`` methods."""
+"""Figures of forecasts: a flow's run, and those behind the results' ``plot`` methods."""
 
 from typing import Any
 
@@ -7,28 +7,58 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from fnnfast._palette import BLUE, GREY, ORANGE
-from fnnfast.plots.style import plain_axes
+from fnnfast.plots.style import channel_index, fitted, plain_axes
 from fnnfast.series.sampling import SOME
+
+RUN_CYCLES = 25
 
 
 def continuation(result: Any, ax: Axes | None, channel: int | str) -> Axes:
-    names = result.names or ()
-    if isinstance(channel, str):
-        if channel not in names:
-            raise ValueError(f"there is no channel {channel!r}; the names are {list(names)}")
-        channel = names.index(channel)
-    past, values, error = (
+    names = result.names or range(result.channel_skill.shape[1])
+    channel = channel_index(names, channel)
+    past, values, lower, upper = (
         part.reshape(len(part), -1)[:, channel]
-        for part in (result.history, result.values, result.error)
+        for part in (result.history, result.values, result.lower, result.upper)
     )
-    steps = np.arange(1, len(values) + 1)
-    ax = plain_axes(ax, size=(7, 2.8))
+    ax, steps = _joined(past, values, "forecast", ax), np.arange(1, len(values) + 1)
+    label = f"{100 * result.level:g}% bounds"
+    ax.fill_between(steps, lower, upper, color=ORANGE, alpha=0.2, linewidth=0, label=label)
+    return _labelled(ax, names[channel])
+
+
+def free_run(
+    flow: Any, x: Any, n: int | None = None, channel: int | str = 0, *, ax: Axes | None = None
+) -> Axes:
+    """Draw the end of a series, and a `fnnfast.LatentFlow`'s own run from there.
+
+    Parameters
+    ----------
+    flow : LatentFlow
+    x : Recording or array_like
+    n : int, optional
+        The samples to draw of each. By default 25 cycles.
+    channel : int or str
+    ax : Axes, optional
+    """
+    n = round(RUN_CYCLES * max(fitted(flow, "cycle_"), 4)) if n is None else n
+    x = flow.matched(x)
+    run, column = flow.predict(x, n).reshape(n, -1), channel_index(x.labels, channel)
+    return _labelled(
+        _joined(x.trials[-1][-n:, column], run[:, column], "model", ax), x.labels[column]
+    )
+
+
+def _joined(past: Any, values: Any, label: str, ax: Axes | None) -> Axes:
+    ax, style = plain_axes(ax, size=(7, 2.8)), ".-" if len(values) <= 50 else "-"
     ax.plot(np.arange(1 - len(past), 1), past, color=BLUE, linewidth=1, label="observed")
-    ax.plot(steps, values, ".-", color=ORANGE, linewidth=1, markersize=3, label="forecast")
-    band = values - 2 * error, values + 2 * error
-    ax.fill_between(steps, *band, color=ORANGE, alpha=0.2, linewidth=0, label="± 2 held-out RMSE")
+    steps = np.arange(1, len(values) + 1)
+    ax.plot(steps, values, style, color=ORANGE, linewidth=1, markersize=3, label=label)
+    return ax
+
+
+def _labelled(ax: Axes, name: Any) -> Axes:
     ax.set_xlabel("Samples past the end")
-    ax.set_ylabel(names[channel] if names else "", parse_math=False)
+    ax.set_ylabel(name if isinstance(name, str) else "", parse_math=False)
     ax.legend(frameon=False, ncols=3, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
     return ax
 

@@ -1,5 +1,6 @@
 """The colours and axes that every figure shares."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -8,6 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
+from fnnfast._checks import check_count
 from fnnfast._palette import RAINBOW
 
 COLORMAP = LinearSegmentedColormap.from_list("fnnfast", RAINBOW)
@@ -41,6 +43,16 @@ def show_percent(axis: Axis) -> None:
 def literal(text: object) -> str:
     """Keep a user's text from being read as a formula."""
     return str(text).replace("$", r"\$")
+
+
+def channel_index(labels: Sequence[Any], channel: int | str) -> int:
+    """Return the column of a channel, given by its name or its number."""
+    if not isinstance(channel, str):
+        return check_count(channel, "channel", -len(labels), len(labels) - 1)
+    if channel not in labels:
+        names = [label for label in labels if isinstance(label, str)]
+        raise ValueError(f"there is no channel {channel!r}; the names are {names}")
+    return labels.index(channel)
 
 
 def fitted(model: Any, attribute: str) -> Any:

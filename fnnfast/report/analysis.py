@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fnnfast import FNNEmbedding, dynamics, series
+from fnnfast import FNNEmbedding, LatentFlow, dynamics, series
 from fnnfast._checks import check_count
 from fnnfast._devices import choose_device
 from fnnfast._notes import noting, one_line
@@ -31,6 +31,7 @@ def analyze(
     recording: Any,
     *,
     horizon: int | None = None,
+    flow: bool = False,
     seed: int = 0,
     steps: int | None = None,
     device: Any = None,
@@ -43,8 +44,10 @@ def analyze(
         Of at most 64 channels.
     horizon : int, optional
         Samples to forecast. By default one cycle.
+    flow : bool
+        Also fit a `LatentFlow`, which takes about ten seconds, for the Lyapunov spectrum.
     seed, steps, device
-        The ``random_state``, ``n_steps`` and ``device`` of the `FNNEmbedding`.
+        The ``random_state``, ``n_steps`` and ``device`` of the models.
 
     Examples
     --------
@@ -75,6 +78,8 @@ def analyze(
             _examine(report, horizon)
             if report.counts:  # Only a count is shown beside the repeats', so nothing else waits.
                 report.repeats = dict(zip(repeats, counts, strict=True))
+        if flow:
+            report.flow = _attempt(report, "flow", _fit, x, seed, options, LatentFlow)
     report.notes = [*x.notes, *notes]
     return report
 
@@ -101,7 +106,7 @@ def _examine(report: Report, horizon: int | None) -> None:
     stride = report.forecast_stride = 1 if horizon else -(-2 * ahead // SAMPLES_PER_CYCLE)
     length = max(max(MAX_FORECAST // x.channels, MANY) * stride, 20 * ahead)
     coarse = excerpt(x, fullest_stretch(x, length), stride)
-    report.forecast = attempt("forecast", dynamics.forecast, coarse, ahead // stride)
+    report.forecast = attempt("forecast", dynamics.forecast, coarse, ahead // stride, flow=False)
 
 
 def _attempt(
@@ -115,10 +120,10 @@ def _attempt(
         return None
 
 
-def _fit(x: Recording, seed: int, options: dict[str, Any]) -> FNNEmbedding:
+def _fit(x: Recording, seed: int, options: dict[str, Any], kind: Any = FNNEmbedding) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*dimension_ is None")  # The page says so.
-        model = FNNEmbedding(random_state=seed, verbose=False, **options).fit(x)
+        model = kind(random_state=seed, verbose=False, **options).fit(x)
     if model.interrupted_:
         raise KeyboardInterrupt  # It was meant for the whole report.
     return model

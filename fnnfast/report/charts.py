@@ -12,7 +12,7 @@ from fnnfast._palette import BLUE, GREY, INK, ORANGE, PALE, RAINBOW
 from fnnfast.report.findings import Orbit
 from fnnfast.report.units import TimeUnit, time_label, times
 from fnnfast.series import Recording
-from fnnfast.series.sampling import FEW, MOST
+from fnnfast.series.sampling import FEW, MANY, MOST
 
 Chart = dict[str, Any]
 
@@ -121,6 +121,26 @@ def skill(result: dynamics.Forecast, unit: TimeUnit, stride: int) -> Chart:
         300,
         xaxis=_axis(f"Time ahead ({unit.name.removesuffix('s')}s)", rangemode="tozero"),
         yaxis=_axis("Held-out skill", range=[lowest - 0.04, 1.04], zeroline=True),
+        **LEGEND,
+    )
+
+
+def free_run(x: Recording, stretch: slice, run: Floats, unit: TimeUnit) -> Chart:
+    """Draw a stretch of the first channel that varies, above as much of a model's own run."""
+    channel, traces = x.varying[0], []
+    both = x.samples[stretch, channel], run.reshape(len(run), -1)[:, channel]
+    looks = ("recording", BLUE, "y"), ("the model's own run", ORANGE, "y2")
+    for values, (name, color, axis) in zip(both, looks, strict=True):
+        shown = extremes(values, MANY)
+        traces.append(
+            _line(unit.step * shown, values[shown], name, color, width=1) | {"yaxis": axis}
+        )
+    return _chart(
+        traces,
+        340,
+        xaxis=_axis(f"Time ({unit.name.removesuffix('s')}s)", anchor="y2", showgrid=False),
+        yaxis=_axis(_name(x.labels[channel]), domain=[0.53, 1], nticks=4),
+        yaxis2=_axis("", domain=[0, 0.47], nticks=4, matches="y"),
         **LEGEND,
     )
 

@@ -17,7 +17,7 @@ SUMMARY_COLUMNS = {
     **dict.fromkeys(["dimension", "dimension_min", "dimension_max"], "Int64"),
     "intrinsic_dimension": "float64",
     "is_lower_bound": "boolean",
-    **dict.fromkeys(["lyapunov", "lyapunov_low", "lyapunov_high"], "float64"),
+    **dict.fromkeys(["lyapunov", "lyapunov_low", "lyapunov_high", "kaplan_yorke"], "float64"),
     **dict.fromkeys(["forecast_horizon", "forecast_skill", "linear_skill"], "float64"),
     **dict.fromkeys(["determinism", "laminarity", "cycle", "dt"], "float64"),
     "time_unit": "object",
@@ -42,6 +42,8 @@ class Report:
     classification, intrinsic, lyapunov, forecast, recurrence, cross_map
         The result of each analysis, or None. `omitted` says why any that was tried is None.
     embedding : FNNEmbedding or None
+    flow : LatentFlow or None
+        If one was asked for.
     repeats : dict
         The counts of dimensions from fits to the two halves, if the whole has one.
     forecast_stride : int
@@ -53,6 +55,7 @@ class Report:
     recording: series.Recording
     classification: series.Classification
     embedding: Any = None
+    flow: Any = None
     intrinsic: series.IntrinsicDimension | None = None
     repeats: dict[str, int | None] = field(default_factory=dict)
     orbit: Orbit | None = None
@@ -101,6 +104,8 @@ class Report:
     def cells(self) -> dict[str, Any]:
         """Return the cells of that row which have a value."""
         x, omissions = self.recording, [f"no {part}: {why}" for part, why in self.omitted.items()]
+        if self.flow and not self.flow.is_faithful_:
+            omissions.append(f"no spectrum: {self.flow.reason_}")
         row: dict[str, Any] = {
             "file": x.path and str(x.path),
             "verdict": self.classification.verdict,
@@ -124,6 +129,8 @@ class Report:
         if (lyapunov := self.lyapunov) and lyapunov.interval:
             row["lyapunov"] = lyapunov.exponent
             row["lyapunov_low"], row["lyapunov_high"] = lyapunov.interval
+        if self.flow and self.flow.is_faithful_:
+            row["kaplan_yorke"] = self.flow.kaplan_yorke_
         if forecast := self.forecast:
             row["forecast_horizon"] = self.horizon * x.dt
             row["forecast_skill"], row["linear_skill"] = (

@@ -1,5 +1,6 @@
 """Put a report into one self-contained HTML page."""
 
+import warnings
 from functools import cache
 
 import jinja2
@@ -10,12 +11,13 @@ from plotly.offline import get_plotlyjs
 import fnnfast
 from fnnfast import dynamics
 from fnnfast._arrays import Floats
+from fnnfast.flows.spectrum import listed
 from fnnfast.report import charts
 from fnnfast.report.findings import Report
 from fnnfast.report.units import TimeUnit, significant
 from fnnfast.series.scale import LONGEST_MAP_CYCLE
 
-CLOSE_UP_CYCLES, PLOTTED_CYCLES = 8, 40
+CLOSE_UP_CYCLES, RUN_CYCLES, PLOTTED_CYCLES = 8, 30, 40
 
 
 def render(report: Report) -> str:
@@ -45,6 +47,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["significant"] = significant
+    environment.filters["listed"] = listed
     # That function writes "<" as an escape, so no name can close the script that holds it.
     environment.filters["plotly_json"] = to_json_plotly
     shared = {"plotly": get_plotlyjs(), "version": fnnfast.__version__}
@@ -84,6 +87,12 @@ def _charts(report: Report, unit: TimeUnit) -> dict[str, charts.Chart]:
         drawn["divergence"] = charts.divergence(lyapunov.curve, lyapunov.exponent, unit, x.dt)
     if report.forecast:
         drawn["skill"] = charts.skill(report.forecast, unit, report.forecast_stride)
+    if report.flow and report.flow.is_faithful_:
+        length = max(100, round(RUN_CYCLES * x.cycle))
+        shown = _lively_stretch(x.samples, min(length, len(x)))
+        with warnings.catch_warnings(action="ignore"):  # A run that strays shows it.
+            run = report.flow.simulate(shown.stop - shown.start)
+        drawn["free-run"] = charts.free_run(x, shown, run, unit)
     if report.recurrence and report.orbit:
         shown = slice(_plotted_states(report))
         states, places = report.orbit.states[shown], report.orbit.places[shown]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fnnfast.series.recording import Recording
 
 FEW_COLUMNS = 16  # A message lists so many. More, and more than rows, make a table look transposed.
+LAST_DATES = 32
 
 # Runs of nines; well logs; the ends of 16-bit and 32-bit integers; the fills of netCDF and its kin.
 # In float32, since the file may have held no more digits; there 999999.99 is a plain million.
@@ -60,6 +61,7 @@ def read_series(x: Any, name: str) -> dict[str, Any]:
         "is_flat": np.ndim(model) == 1,
         "label": name,
         "dates": dates if all(dates) else None,
+        "last_dates": items[-1].index[-LAST_DATES:] if dates[-1] else None,
     }
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 TRIAL_SPACING = 2**32  # on the clock: beyond any Theiler window, and exact in a double
 _FIELDS = ("samples", "bounds", "labels", "is_named", "is_list", "is_flat", "label", "dt", "unit")
-_ORIGIN = ("dates", "path", "notes", "timing")  # which hold only for the whole
+_ORIGIN = ("dates", "last_dates", "path", "notes", "timing")  # which hold only for the whole
 
 
 class Recording:
@@ -62,6 +62,7 @@ class Recording:
     dt: float = 1.0
     unit: str = "sample"
     dates: tuple[Any, ...] | None = None  # the first and the last of each trial
+    last_dates: Any = None  # those of the last few rows, which show the calendar's rule
     path: Any = None  # of the file that it was read from
     notes: tuple[str, ...] = ()  # what reading that file warned of
     timing: Timing | None = None  # that file's clock
@@ -175,7 +176,8 @@ class Recording:
     def __getitem__(self, key: str | slice) -> Recording:
         """Return the channel of that name, or a slice of the samples."""
         if isinstance(key, str) and key in self.labels:
-            part = self.pick([self.labels.index(key)], is_flat=True, dates=self.dates)
+            dated = {"dates": self.dates, "last_dates": self.last_dates}
+            part = self.pick([self.labels.index(key)], is_flat=True, **dated)
         elif isinstance(key, slice) and key.step is None and range(len(self))[key]:
             part = self.at(np.arange(*key.indices(len(self))))
         else:

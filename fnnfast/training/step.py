@@ -9,7 +9,7 @@ ADAM_MEMORY = 0.999
 # Beside Muon, runs are short, and the large first gradients must not hold the gains still.
 SHORT_ADAM_MEMORY = 0.9
 ADAM_SHARE = 0.5  # of Muon's learning rate
-LEAST_MUON_SIDE = 32  # A thinner matrix learns as well under Adam, which costs far less.
+LEAST_MUON_SIDE = 24  # A thinner matrix learns as well under Adam, which costs far less.
 
 
 class TrainingStep:

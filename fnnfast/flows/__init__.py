@@ -1,0 +1,5 @@
+"""A model that runs: an encoder, a map on its state, and a read-out."""
+
+from fnnfast.flows.estimator import LatentFlow
+
+__all__ = ["LatentFlow"]
