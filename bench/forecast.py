@@ -7,15 +7,18 @@ those of statsmodels's autoregression with its order chosen by AIC.
 
 import argparse
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy.signal import lfilter
 
 from bench.timing import print_table
 from fnnfast import datasets
 from fnnfast._arrays import Floats
-from fnnfast.dynamics import forecast
+from fnnfast.dynamics import Forecast, forecast
 
 Maker = Callable[[int, np.random.Generator], Floats]
 
@@ -56,6 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parts", nargs="+", choices=list(PARTS), default=list(PARTS))
     parser.add_argument("--half", choices=("tuning", "untouched"), default="untouched")
     parser.add_argument("--runs", type=int, default=40, help="for each kind of short record")
+    parser.add_argument("--every", type=int, default=1, help="for bounds, take one flow in so many")
+    parser.add_argument("--data", type=Path, help="the folder of recordings")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -68,7 +73,10 @@ def flow_rows(args: argparse.Namespace) -> list[dict[str, object]]:
 
     rows: list[dict[str, object]] = []
     for noise in (0.0, 0.05):
-        results = [forecast(f.observed(noise)[:10_000], FLOW_STEPS[-1]) for f in flows(args.half)]
+        results = [
+            forecast(f.observed(noise)[:10_000], FLOW_STEPS[-1], flow=False)
+            for f in flows(args.half)
+        ]
         skill, linear = np.array([(r.skill, r.linear_skill) for r in results]).swapaxes(0, 1)
         row: dict[str, object] = {"flows": f"{len(results)} {args.half}", "noise": f"{noise:.0%}"}
         for step in FLOW_STEPS:
@@ -110,7 +118,65 @@ def compare(series: list[Floats], horizon: int) -> dict[str, object]:
         "skill (linear)": _beside(skill.mean(), linear.mean()),
         "clearly worse": f"{(skill < linear - CLEARLY).mean():.0%}",
         "fresh (statsmodels)": _beside(*fresh),
+        "90% bounds hold": _held(results, truth),
     }
+
+
+def bound_rows(args: argparse.Namespace) -> list[dict[str, object]]:
+    """Forecast past several cuts of each flow. Only the first cut may fit a `LatentFlow`."""
+    from bench.flows import flows
+
+    def cuts(x: Floats) -> list[tuple[Forecast, Floats]]:
+        ends = enumerate(range(10_000, 15_000, 1200))
+        pairs = ((x[end - 10_000 : end], x[end : end + 40], not i) for i, end in ends)
+        return [(forecast(a, 40, flow=None if first else False), b) for a, b, first in pairs]
+
+    rows: list[dict[str, object]] = []
+    for noise in (0.0, 0.05):
+        series = [f.observed(noise) for f in flows(args.half)][:: args.every]
+        found = Parallel(-1)(delayed(cuts)(x) for x in series)
+        first, later = [each[0] for each in found], [pair for each in found for pair in each[1:]]
+        rows.append(
+            {
+                "flows": f"{len(series)} {args.half}",
+                "noise": f"{noise:.0%}",
+                "a flow wins": sum("flow" in result.models for result, _ in first),
+                "skill at step 40": np.mean([result.skill[-1] for result, _ in first]),
+                "90% bounds hold": _held(*zip(*first, strict=True)),
+                "with flow=False": _held(*zip(*later, strict=True)),
+            }
+        )
+    return rows
+
+
+def recording_rows(args: argparse.Namespace) -> list[dict[str, object]]:
+    """Forecast 100 samples from each of many stretches of 1000, beside copying the past."""
+    from bench.motion import RECORDINGS, load
+    from bench.motion.peers import parrot
+
+    rows = []
+    for name in RECORDINGS if args.data else ():
+        x = load(args.data, name)
+        pairs = [
+            np.split(x[start : start + 1100], [1000]) for start in range(50, len(x) - 1100, 100)
+        ]
+        results, truth = [forecast(past, 100) for past, _ in pairs], np.array([b for _, b in pairs])
+        forecasts = {
+            "forecast": [result.values for result in results],
+            "parroting": [parrot(past, past, 100) for past, _ in pairs],
+            "autoregression": [autoregression(past, 100) for past, _ in pairs],
+        }
+        row: dict[str, object] = {"recording": name, "stretches": len(pairs)}
+        for method, values in forecasts.items():
+            errors = np.square(values - truth).mean(axis=1) / truth.var(axis=1)
+            row[f"{method}: median (mean)"] = _beside(float(np.median(errors)), errors.mean())
+        rows.append(row | {"90% bounds hold": _held(results, truth)})
+    return rows
+
+
+def _held(results: Sequence[Forecast], truth: Any) -> str:
+    lower, upper = np.array([(result.lower, result.upper) for result in results]).swapaxes(0, 1)
+    return f"{np.mean((lower <= truth) & (truth <= upper)):.0%}"
 
 
 def autoregression(x: Floats, horizon: int) -> Floats:
@@ -124,4 +190,10 @@ def _beside(ours: float, theirs: float) -> str:
     return f"{ours:.3f} ({theirs:.3f})"
 
 
-PARTS = {"flows": flow_rows, "short": short_rows, "sunspots": sunspot_rows}
+PARTS = {
+    "flows": flow_rows,
+    "short": short_rows,
+    "sunspots": sunspot_rows,
+    "bounds": bound_rows,
+    "recordings": recording_rows,
+}

@@ -60,6 +60,7 @@ for module in (fnnfast, dynamics, series):
 EVERY = sorted(CALLS)
 # These give values in the order of the input. The others describe the series as a whole.
 ROW_BY_ROW = {name for name in CALLS if name.endswith("Embedding")} | {
+    "LatentFlow",
     "surrogates",
     "match_ends",
     "sweep",

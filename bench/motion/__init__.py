@@ -136,8 +136,12 @@ def _noise(options: argparse.Namespace) -> list[Row]:
     return _each(_score_noise, cases, options.jobs)
 
 
-def _score_recording(name: str, path: Path) -> Row:
-    x = (np.load(path) if path.suffix == ".npy" else np.loadtxt(path)).ravel()
+def load(folder: Path, name: str) -> Floats:
+    path = folder / "more" / RECORDINGS[name]
+    return (np.load(path) if path.suffix == ".npy" else np.loadtxt(path)).ravel().astype(float)
+
+
+def _score_recording(name: str, x: Floats) -> Row:
     x, known = (x - x.mean()) / x.std(), len(x) * 3 // 4
     model = LatentFlow().fit(x[:known])
     row = {"recording": name} | valid_times(model, x, x, known, 600)
@@ -146,7 +150,7 @@ def _score_recording(name: str, path: Path) -> Row:
 
 
 def _recordings(options: argparse.Namespace) -> list[Row]:
-    cases = ((name, options.data / "more" / file) for name, file in RECORDINGS.items())
+    cases = ((name, load(options.data, name)) for name in RECORDINGS)
     return _each(_score_recording, cases, options.jobs)
 
 

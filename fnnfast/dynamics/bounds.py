@@ -5,7 +5,7 @@ from scipy.special import ndtri, stdtrit
 
 from fnnfast._arrays import Floats
 
-LEAST_ALIKE = 128
+LEAST_ALIKE = 50
 LEAST_SEPARATE = 3
 
 
@@ -13,11 +13,11 @@ def bounds(values: Floats, forecasts: Floats, truth: Floats, level: float) -> Fl
     """Return the lower and the upper bound of each step's value, as (2, steps).
 
     ``forecasts`` and ``truth`` are (held-out forecasts in order of time, steps), with NaN for the
-    unknown. Only the half nearest to the value count, since errors often grow with the level.
+    unknown. Only the quarter nearest to the value count, since errors often grow with the level.
     """
     errors = truth - forecasts
     distances = np.where(np.isnan(errors), np.inf, np.abs(forecasts - values))
-    alike = distances.argsort(axis=0)[: max(LEAST_ALIKE, len(errors) // 2)]
+    alike = distances.argsort(axis=0)[: max(LEAST_ALIKE, len(errors) // 4)]
     tails = np.array([1 - level, 1 + level]) / 2
     low, high = np.nanquantile(np.take_along_axis(errors, alike, 0), tails, 0, method="weibull")
 

@@ -8,18 +8,20 @@ from scipy.special import stdtrit
 
 from fnnfast._arrays import Floats, Indices
 
-LEADERS = 4
+LEADERS, SELECTIVITY = 4, 12  # A leader with 6% more error has half the weight.
 MIN_BLOCKS, MAX_BLOCKS = 3, 12
 HORIZONS_PER_BLOCK = 1.5
 CONFIDENCE = 0.99
+LUCK = 0.1  # the share of the error that the best of many useless models can seem to save
+DECISIVE = 2 / 3  # the share that shows a rule, which then holds for further steps too
 MAX_BAND = 16
 
 
 class Chooser:
     """Shares out a forecast among plain models and their rivals, band after band of steps.
 
-    The first model is plain, and stays unless another clearly beats it. Rivals that have done so
-    at a nearer step need no new proof: far steps hold too few separate forecasts to give one.
+    The first model is plain, and stays unless another clearly beats it. Rivals that have won by far
+    at a nearer step need only keep a lead: far steps hold too few separate forecasts for a proof.
     """
 
     def __init__(self, is_plain: NDArray[np.bool_]) -> None:
@@ -34,23 +36,27 @@ class Chooser:
         """
         blocks = min(int(horizons / HORIZONS_PER_BLOCK), MAX_BLOCKS, errors.shape[1])
         # Later forecasts count for more: the fits behind them knew nearly as much as today's.
-        errors = errors * np.linspace(0, 1, errors.shape[1] + 1)[1:, None] ** 2
+        errors = errors * np.linspace(0, 1, errors.shape[1] + 1)[1:, None]
         totals = np.einsum("mfs,mfs->m", errors, errors) + 1e-30
         plain = int(np.where(self._is_plain, totals, np.inf).argmin())
         plain = plain if _clearly_beats(errors[plain], errors[0], blocks) else 0
 
         # The single best of many owes much to luck, and the mean of the best few does not.
         rivals = np.flatnonzero(~self._is_plain)
-        leaders = rivals[totals[rivals].argsort()[:LEADERS]]
-        weights = (totals[leaders[0]] / totals[leaders]) ** 2
+        usual = np.linalg.norm(errors, axis=2).sum(axis=1) + 1e-15  # A few failures rule `totals`.
+        leaders = rivals[usual[rivals].argsort()[:LEADERS]]
+        weights = (usual[leaders[0]] / usual[leaders]) ** SELECTIVITY
         weights /= weights.sum()
         rival = np.tensordot(weights, errors[leaders], 1)
-        self._is_proven |= _clearly_beats(rival, errors[plain], blocks)
+        # The blend of least error (Bates and Granger, 1969), and the share of the error it saves.
+        apart = errors[plain] - rival
+        best = np.clip(np.vdot(errors[plain], apart) / (np.vdot(apart, apart) + 1e-30), 0, 1)
+        saved = 1 - np.square(errors[plain] - best * apart).sum() / totals[plain]
+        is_clear = _clearly_beats(rival, errors[plain], blocks)
+        self._is_proven |= is_clear and saved > DECISIVE
+        trust = is_clear or self._is_proven * np.clip(saved / LUCK - 1, 0, 1)
         shares = np.zeros(len(errors))
-        if self._is_proven:  # The blend of least error (Bates and Granger, 1969).
-            apart = errors[plain] - rival
-            best = np.vdot(errors[plain], apart) / (np.vdot(apart, apart) + 1e-30)
-            shares[leaders] = weights * np.clip(best, 0, 1)
+        shares[leaders] = trust * best * weights
         shares[plain] = 1 - shares.sum()
 
         before, self._latest = shares if self._latest is None else self._latest, shares

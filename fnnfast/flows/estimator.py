@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from fnnfast import series, training
-from fnnfast._arrays import Floats
+from fnnfast._arrays import ROUNDING, Floats
 from fnnfast._checks import check_count
 from fnnfast._devices import choose_device
 from fnnfast.embeddings.channels import RawChannels
@@ -283,7 +283,8 @@ class LatentFlow(RawChannels):
         samples = self.unstandardize(standard)
         low, high = self.extremes_ + MARGIN * np.ptp(self.extremes_, axis=0) * [[-1], [1]]
         kept = samples.clip(low, high)
-        if (outside := is_confined | (kept != samples).any(1)).any():
+        outside = is_confined | (np.abs(kept - samples) > ROUNDING * self.scale_).any(axis=1)
+        if outside.any():
             warnings.warn(
                 f"the run leaves the range of the training data at sample {outside.argmax()}, and "
                 "means nothing from there on",

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fnnfast._arrays import Floats, Indices
+from fnnfast.flows.likelihood import adapted
 from fnnfast.flows.model import Model
-from fnnfast.flows.refinement import adapted
 from fnnfast.flows.steps import Coding
 from fnnfast.series.sampling import MOST
 from fnnfast.series.windows import TooShort, Windows

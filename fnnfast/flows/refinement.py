@@ -8,24 +8,21 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
-from scipy.special import ndtri
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from fnnfast._arrays import Floats, Indices
+from fnnfast.flows.likelihood import adapted, likeliest, surprise, trust, with_noise
 from fnnfast.flows.model import Filtered, Model, Track
 from fnnfast.flows.steps import Coding
-from fnnfast.series.sampling import FEWEST
 from fnnfast.series.windows import Windows
 from fnnfast.training.runtime import one_thread
 
 STRETCHES, ROWS = 3, 1200  # in the batch of one update; a row is one value of one step
 UPDATES_PER_ROUND = 8
-FREEDOM = 6  # Errors follow Student's t, since a few turns of any orbit are hard to model.
 # Each of these falls from its first value to its last.
 RATES = 0.8, 0.15
 DAMPING = 3e-5, 3e-8  # shares of the mean curvature
@@ -33,7 +30,6 @@ DAMPING = 3e-5, 3e-8  # shares of the mean curvature
 DRIFTS = (1e-3, 5e-3, 3e-2)
 LEAST_DAMPING = 0.05
 MOST_LEVERAGE = 3  # times the median
-LEAST_NOISE = 1e-10
 
 
 def refine(
@@ -84,30 +80,28 @@ class Learner:
             self._model = adapted(self._model, lessons[0][0])
         states = np.concatenate([self._update(*lesson) for lesson in lessons])
         self._follow_states(np.concatenate([track.inputs for track, _ in lessons]), states)
-        options = [adapted(replace(self._model, drift=drift), self._held_out) for drift in DRIFTS]
-        losses = [_loss(option.follow(self._held_out)) for option in options]
-        self._model = options[np.argmin(losses)]
-        if min(losses) < self._least:
-            self.best, self._least = self._model, min(losses)
+        loss, self._model = likeliest(self._model, self._held_out, DRIFTS)
+        if loss < self._least:
+            self.best, self._least = self._model, loss
 
     def _update(self, track: Track, done: float) -> Floats:
         model, anchors = self._model, self._model.encode(track.inputs)
         found = model.follow(track, slopes=True, anchors=anchors)
-        rate, before = _between(RATES, done**2), _loss(found)
+        rate, before = _between(RATES, done**2), surprise(found)
         step = rate * self._direction(found, rate, _between(DAMPING, done))
         for share in (1, 1 / 3, 1 / 9):
             trial = replace(model, weights=model.weights + share * step)
             errors = trial.follow(track, anchors=anchors).errors
-            if _loss(found._replace(errors=errors)) < before:
+            if surprise(found._replace(errors=errors)) < before:
                 model = trial
                 break
-        self._model = _with_noise(model, found, 0.3)
+        self._model = with_noise(model, found, 0.3)
         return found.states + found.updates
 
     def _direction(self, found: Filtered, rate: float, damping: float) -> Floats:
         errors = np.nan_to_num(found.errors).ravel()
         slopes = found.slopes.reshape(len(errors), -1)
-        weights = np.nan_to_num(np.sqrt(_trust(found) / found.variances)).ravel()
+        weights = np.nan_to_num(np.sqrt(trust(found) / found.variances)).ravel()
         sizes = weights * np.sqrt(np.einsum("rw,rw->r", slopes, slopes))
         if not (known := np.isfinite(sizes) & (sizes > 0)).any():
             return np.zeros(slopes.shape[1])
@@ -138,32 +132,5 @@ class Learner:
         self._model = replace(self._model, last=last + change)
 
 
-def adapted(model: Model, track: Track) -> Model:
-    """Return the model with the noise that a track has."""
-    anchors = model.encode(track.inputs)
-    for _ in range(2):
-        model = _with_noise(model, model.follow(track, anchors=anchors), 1)
-    return model
-
-
-def _with_noise(model: Model, found: Filtered, share: float) -> Model:
-    """Move the model's noise, by a share of the way, to what explains a filter's errors."""
-    squares = found.errors**2 / found.variances
-    known = np.isfinite(squares).all(axis=1)
-    if known.sum() < FEWEST:
-        return model
-    ratios = np.median(squares[known], axis=0) / ndtri(0.75) ** 2
-    return replace(model, noise=np.maximum(model.noise * ratios**share, LEAST_NOISE))
-
-
 def _between(ends: tuple[float, float], share: float) -> float:
     return ends[0] * (ends[1] / ends[0]) ** share
-
-
-def _trust(found: Filtered) -> Any:
-    return (FREEDOM + 1) / (FREEDOM + found.errors**2 / found.variances)
-
-
-def _loss(found: Filtered) -> float:
-    """Twice the negative log likelihood, but for a constant."""
-    return np.nansum(np.log(found.variances) - (FREEDOM + 1) * np.log(_trust(found)))

@@ -9,8 +9,8 @@ import numpy as np
 
 from fnnfast.flows.faithfulness import Sample, judge
 from fnnfast.flows.following import valid_time
+from fnnfast.flows.likelihood import adapted
 from fnnfast.flows.model import Model, Track
-from fnnfast.flows.refinement import adapted
 from fnnfast.flows.spectrum import Spectrum, spectrum_of
 from fnnfast.series.intrinsic import IntrinsicDimension
 from fnnfast.series.sampling import spread_rows

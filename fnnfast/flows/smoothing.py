@@ -7,14 +7,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import ndtri
 
 from fnnfast._arrays import Floats
+from fnnfast.flows.likelihood import likeliest
 from fnnfast.flows.model import Model, Run, Track
-from fnnfast.flows.refinement import adapted
 from fnnfast.flows.steps import Coding
 from fnnfast.series.means import moving_means
 from fnnfast.series.sampling import MOST, SOME
 from fnnfast.series.slopes import white_noise
 from fnnfast.series.windows import Windows
 
+DRIFTS = (3e-4, 3e-3, 3e-2, 0.3)
 OVERLAP = 256  # steps on each side of a piece
 NEARBY = 32  # samples
 LEAST_NOISE = 0.005  # of the signal. Less could be the model's own error.
@@ -47,7 +48,7 @@ def noise_in(model: Model, coding: Coding, state: Floats, windows: Windows) -> t
     """
     recording, opening = windows.recording, -(-windows.taps.span // coding.length)
     grid, run = coding.grid(windows, ~recording.blank), model.run(state[None], SOME + opening)
-    model = adapted(model, coding.track(windows, grid[:SOME]))
+    model = likeliest(model, coding.track(windows, grid[:SOME]), DRIFTS)[1]
     residuals = np.full(recording.samples.shape, np.nan)
     for start in range(0, len(grid), MOST):
         lead = min(start, OVERLAP)

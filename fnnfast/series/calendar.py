@@ -14,7 +14,7 @@ def next_dates(x: Recording, count: int) -> Any:
     import pandas as pd
 
     dates = pd.Index(x.last_dates)
-    if len(dates) < 2:
+    if len(dates) < 2 or not dates.is_unique:
         return None
     if isinstance(dates, pd.PeriodIndex):
         every = np.diff(dates.asi8).min()
@@ -28,8 +28,9 @@ def _step(dates: Any) -> Any:
     """Months and business days are uneven, so the calendar's rule goes before the usual step."""
     import pandas as pd
 
-    if rule := dates.freq or (len(dates) > 2 and dates.inferred_freq):
-        return rule
+    with pd.option_context("future.infer_freq_returns_offset", True):
+        if rule := dates.freq or (len(dates) > 2 and dates.inferred_freq):
+            return rule
     steps = dates[1:] - dates[:-1]
     if isinstance(dates, pd.DatetimeIndex) and steps.min() >= pd.Timedelta(days=28):
         months = int(np.diff(12 * dates.year + dates.month).min())
@@ -37,4 +38,4 @@ def _step(dates: Any) -> Any:
             return pd.offsets.MonthEnd(months)
         if dates.day.nunique() == 1:
             return pd.DateOffset(months=months)
-    return steps[steps < 1.5 * steps.min() if steps.min().value else slice(None)].mean()
+    return steps[steps <= 1.5 * steps.median()].mean()

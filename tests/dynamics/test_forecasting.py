@@ -1,3 +1,5 @@
+from functools import partial
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -6,9 +8,9 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 
-from fnnfast import datasets
-from fnnfast.dynamics import forecast, local
-from fnnfast.dynamics.candidates import Autoregression, Regression, smap_weights
+from fnnfast import LatentFlow, datasets
+from fnnfast.dynamics import challenger, forecast, local
+from fnnfast.dynamics.candidates import Autoregression, Regression, analogues, smap_weights
 from fnnfast.dynamics.contest import Contest
 from fnnfast.embeddings.states import States
 from fnnfast.series.recording import Recording
@@ -68,9 +70,9 @@ def test_no_replayed_forecast_depends_on_what_came_after_it():
     # A query is before the change as long as its first outcome is the same, or just changed.
     before = int((one.truth[:, 0] == other.truth[:, 0]).sum()) + 1
     assert before > 100
-    assert not torch.equal(one.truth[:before], other.truth[:before])
+    assert not np.array_equal(one.truth[:before], other.truth[:before])
     assert_allclose(one.forecasts[:before], other.forecasts[:before], atol=1e-4)
-    assert not torch.allclose(one.forecasts[before], other.forecasts[before], atol=0.01)
+    assert not np.allclose(one.forecasts[before], other.forecasts[before], atol=0.01)
 
 
 def test_a_trend_with_a_season_is_carried_on():
@@ -99,7 +101,8 @@ def test_a_channel_learns_from_the_others():
     frame = pd.DataFrame({"lead": driver[3:], "flat": 7.0, "follow": 100 + 5 * driver[:-3]})
     result = forecast(frame, 4)
     table = result.to_frame()
-    assert list(table.columns) == list(result.names) == ["lead", "flat", "follow"]
+    assert list(table.columns[:3]) == list(result.names) == ["lead", "flat", "follow"]
+    assert_array_equal(table["follow upper"], result.upper[:, 2])
     assert_allclose(table["follow"][:3], 100 + 5 * driver[-3:], atol=0.01)
     assert (table["flat"] == 7).all()
     assert (result.channel_skill[:3, 2] > 0.99).all()
@@ -179,6 +182,49 @@ def test_local_smap_weights_match_least_squares():
     found = smap_weights(torch.tensor(offsets)[None], torch.tensor(distances**2)[None], [(2, 0)])
     expected = np.linalg.lstsq(design, outcomes * weights)[0][0]
     assert found[0, 0].numpy() @ outcomes == pytest.approx(expected)
+
+
+def test_an_analogue_slides_to_where_the_orbit_passes_nearest():
+    def circle(t):
+        return torch.stack([t.cos(), t.sin()], dim=-1)
+
+    times, query = 0.3 * torch.arange(20.0), torch.tensor([3.1])
+    nearest = (times - query).abs().argsort()[None]
+    for is_step, expected in ((True, 3.1), (False, 3.0)):
+        rows, weights = analogues(circle(times), torch.full((19,), is_step), circle(query), nearest)
+        assert weights.sum() == pytest.approx(1)
+        assert (times[rows] * weights).sum() == pytest.approx(expected, abs=0.006)
+
+
+def test_the_laser_is_carried_on_for_a_hundred_steps(data_dir):
+    x = np.load(data_dir / "more/santafe_laser.npy").ravel()
+    stretches = [np.split(x[start : start + 1100], [1000]) for start in range(0, 9000, 300)]
+    errors = [np.mean((forecast(a, 100).values - b) ** 2) / b.var() for a, b in stretches]
+    assert np.median(errors) < 0.1
+
+
+def test_a_long_forecast_fades_without_a_jump():
+    x = datasets.lorenz(4000, dt=0.02).observed
+    values = forecast(x, 600).values
+    assert np.abs(np.diff(np.append(x[-2:], values), 2)).max() < np.abs(np.diff(x, 2)).max()
+    assert values[:50].std() > 0.3 * x.std() > values[-200:].std()
+
+
+def test_a_flow_joins_where_it_wins(monkeypatch):
+    monkeypatch.setattr(challenger, "LatentFlow", partial(LatentFlow, n_steps=200))
+    x = datasets.lorenz(5100, dt=0.025, beta=8 / 3).observed
+    x = x + 0.05 * x.std() * noise(5100)
+    result, without = (forecast(x[:5000], 100, flow=flow) for flow in (None, False))
+    assert "flow" in result.models
+    assert "flow" not in without.models
+    assert result.skill[-1] > without.skill[-1] + 0.2
+    assert_allclose(result.values[:30], x[5000:5030], atol=0.3 * x.std())
+
+
+def test_noise_is_not_worth_a_flow_and_a_short_series_cannot_have_one():
+    assert not challenger.is_worth_a_flow(Recording(noise(6000, 0, -0.9)), 100)
+    with pytest.raises(ValueError, match="needs at least 500"):
+        forecast(HENON[:300], 3, flow=True)
 
 
 def test_a_neighbour_with_a_gap_counts_as_the_others():
