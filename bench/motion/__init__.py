@@ -174,5 +174,5 @@ def _cost(options: argparse.Namespace) -> Iterator[Row]:
         row["simulate as many, s"] = timed(model.simulate, len(series))
         row["denoise, s"] = timed(model.denoise, series)
         yield row
-    memory = peak_memory(lambda: LatentFlow(n_steps=60).fit(x).denoise(x))
+    memory = peak_memory(lambda: LatentFlow().fit(x).denoise(x))
     print(f"A million samples, fitted and denoised, add {memory / 2**20:.0f} MiB.\n")

@@ -10,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from fnnfast._arrays import Floats
 from fnnfast.flows.following import valid_time
@@ -46,9 +47,13 @@ class Lead:
 
     def run(self, rows: Floats) -> Iterator[Floats]:
         """Yield the samples that follow each window, without end."""
+        window, *waves, weights = map(
+            torch.from_numpy, (rows, self.frequencies, self.phases, self.weights)
+        )
         while True:
-            yield (samples := _terms(rows, self.frequencies, self.phases) @ self.weights)
-            rows = np.hstack([rows[:, samples.shape[1] :], samples.clip(-1e3, 1e3)])
+            samples = _terms(window, *waves) @ weights
+            yield samples.numpy()
+            window = torch.cat([window[:, samples.shape[1] :], samples.clamp(-1e3, 1e3)], dim=1)
 
     def follow(self, past: Floats, count: int) -> Floats:
         """Return ``count`` samples after standardised ones; none, if their end has a gap."""
@@ -120,7 +125,7 @@ def _fits(windows: Windows, stride: int, rng: np.random.Generator) -> Iterator[L
     fading = fading.repeat(outcomes.shape[1]) / np.linalg.norm(fading) / outcomes.shape[1] ** 0.5
     frequencies = FREQUENCY * fading[:, None] * rng.normal(size=(len(fading), WAVES))
     phases = rng.uniform(0, 2 * np.pi, WAVES)
-    terms = _terms(rows, frequencies, phases)
+    terms = _terms(*map(torch.from_numpy, (rows, frequencies, phases))).numpy()
     variances, axes = np.linalg.eigh(terms.T @ terms / len(terms))
     projected = axes.T @ (terms.T @ outcomes) / len(terms)
     for ridge in RIDGES:
@@ -128,7 +133,7 @@ def _fits(windows: Windows, stride: int, rng: np.random.Generator) -> Iterator[L
         yield Lead(frequencies, phases, weights, stride)
 
 
-def _terms(rows: Floats, frequencies: Floats, phases: Floats) -> Floats:
-    waves = rows @ frequencies + phases
-    torch.from_numpy(waves).cos_()  # numpy's is several times slower
-    return np.hstack([waves, rows, np.ones((len(rows), 1))])
+def _terms(rows: Tensor, frequencies: Tensor, phases: Tensor) -> Tensor:
+    """In torch alone, whose cosine is quick, and whose threads would fight with numpy's."""
+    waves = torch.addmm(phases, rows, frequencies).cos_()
+    return torch.cat([waves, rows, torch.ones_like(rows[:, :1])], dim=1)

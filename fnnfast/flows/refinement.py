@@ -43,7 +43,7 @@ def refine(
     progress: tqdm,
 ) -> tuple[list[Model], bool]:
     """Return each model as it was at its best on held-out data, and whether Ctrl-C cut in."""
-    steps = max(ROWS // coding.basis.shape[-1], ROWS // 4) // STRETCHES
+    steps = max(ROWS // coding.basis.shape[-1], ROWS // 6) // STRETCHES
 
     def batch() -> Track:
         starts = rng.integers(-steps // 2, max(len(grid) - steps // 2, 1), STRETCHES)
