@@ -50,7 +50,9 @@ def _true_recurrences(flow: Flow, x: Any, z: Any) -> float:
 MEASURES: dict[str, Measure] = {
     "lyapunov, error": lambda f, x, z: _error(dynamics.lyapunov(x, embedding=z).exponent, f),
     "divergence, error": lambda f, x, z: _error(dynamics.divergence(x, embedding=z).slope, f),
-    "forecast, skill": lambda _, x, z: dynamics.forecast(x, PER_PERIOD, embedding=z).skill[-1],
+    "forecast, skill": lambda _, x, z: dynamics.forecast(
+        x, PER_PERIOD, flow=False, embedding=z
+    ).skill[-1],
     "simplex, skill": _edm(dynamics.simplex),
     "smap, skill": _edm(dynamics.smap),
     "cross_map, ρ": _cross_map,

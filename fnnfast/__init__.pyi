@@ -16,7 +16,7 @@ from .embeddings import MLPEmbedding as MLPEmbedding
 from .embeddings import TICAEmbedding as TICAEmbedding
 from .embeddings import load as load
 from .embeddings import sweep as sweep
-from .flows import LatentFlow as LatentFlow
+from .flows.estimator import LatentFlow as LatentFlow
 from .io import read as read
 from .losses import DeCov as DeCov
 from .losses import FNNBottleneck as FNNBottleneck

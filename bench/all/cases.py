@@ -99,6 +99,7 @@ def _estimators(steps: int | None) -> dict[str, Case]:
         fnnfast.TICAEmbedding(),
         fnnfast.ICAEmbedding(random_state=0),
         fnnfast.DelayEmbedding(),
+        fnnfast.LatentFlow(**options),
     ]
     cases = {}
     for model in models:
@@ -142,7 +143,7 @@ def _dynamics() -> dict[str, Case]:
     }
     of_a_series |= {
         "surrogates": partial(dynamics.surrogates, n=19),
-        "forecast": partial(dynamics.forecast, horizon=20),
+        "forecast": partial(dynamics.forecast, horizon=20, flow=False),
         "recurrence": dynamics.recurrence,
     }
     cases = {name: _calling(function, _series) for name, function in of_a_series.items()} | {
@@ -199,13 +200,16 @@ def _plots() -> dict[str, Case]:
     def draw(name: str, subject: Any) -> None:
         figure = Figure()
         ax = figure.add_subplot(projection="3d" if name == "attractor" else None)
-        getattr(plots, name)(subject, ax=ax)
+        getattr(plots, name)(subject, *[_series(SAMPLES)] * (name == "free_run"), ax=ax)
         figure.savefig(io.BytesIO(), format="png")
 
     model = fnnfast.MLPEmbedding(n_steps=20, verbose=False)
     subjects: dict[str, tuple[int, Callable[[int], Any]]] = {
         "attractor": (SAMPLES, states),
         "series": (SAMPLES, _series),
+        "return_map": (SAMPLES, _series),
+        "poincare_section": (SAMPLES, states),
+        "free_run": (0, lambda _: _briefly_fitted(fnnfast.LatentFlow(verbose=False))),
         "variances": (0, lambda _: _briefly_fitted(model)),
         "history": (0, lambda _: _briefly_fitted(model)),
         "false_neighbors": (0, lambda _: _briefly_fitted(model)),

@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+import fnnfast
 from fnnfast._arrays import Floats, Indices
 from fnnfast.dynamics.choice import Chooser, bands
 from fnnfast.dynamics.replay import Outcome
-from fnnfast.flows.estimator import LatentFlow, samples_needed
 from fnnfast.flows.following import expected_paths
 from fnnfast.series.recording import Recording
-from fnnfast.series.sampling import FEWEST
 from fnnfast.series.scale import LONGEST_MAP_CYCLE
 from fnnfast.series.windows import TooShort
 
 FLOW = "flow"
-WORTHWHILE = 5000  # samples
+LEAST_SAMPLES, LEAST_CYCLES = 5000, 100
+LEAST_UNSEEN = 32  # forecasts
 MOST_STEPS = 1000  # of the flow's own
 
 Parts = Iterable[tuple[slice, Outcome]]
@@ -26,9 +26,9 @@ def is_worth_a_flow(x: Recording, horizon: int) -> bool:
     """A fit takes seconds, and wins only on long, nonlinear series, some way ahead."""
     count = x.complete.sum()
     return bool(
-        count >= WORTHWHILE
+        count >= LEAST_SAMPLES
+        and count >= LEAST_CYCLES * x.cycle
         and 2 * horizon >= max(x.cycle, LONGEST_MAP_CYCLE)
-        and count >= 4 * samples_needed(x)
         and x.verdict == "nonlinear"
     )
 
@@ -38,12 +38,12 @@ class Challenger:
 
     def __init__(self, x: Recording, origins: Indices, steps: Indices) -> None:
         with warnings.catch_warnings(action="ignore"):  # The series has given them.
-            flow = LatentFlow().fit(x)
+            flow = fnnfast.LatentFlow().fit(x)
         if flow.interrupted_:
             raise KeyboardInterrupt  # It was meant for the whole forecast.
         self._is_unseen = origins[:-1] >= flow.held_out_from_
         unseen = origins[origins >= flow.held_out_from_]
-        if len(unseen) < 4 * FEWEST:
+        if len(unseen) < LEAST_UNSEEN:
             raise TooShort(f"{x.label} has too many gaps in its last fifth to test a flow there")
         self._steps, self._span = steps, unseen[-1] - unseen[0]
         reach = min(int(steps[-1]), MOST_STEPS * flow.coding_.length)
@@ -61,7 +61,9 @@ class Challenger:
         lessons = *zip(halves, halves[::-1], strict=True), (slice(count), slice(count, None))
         choosers, wins = [Chooser(np.array([True, False])) for _ in lessons], False
         for part, outcome in parts:
-            if wins or not part.start:
+            if np.isfinite(outcome.truth[self._is_unseen]).sum(axis=0).min() < LEAST_UNSEEN:
+                wins = False  # These steps reach past the unseen part.
+            elif wins or not part.start:
                 blend = self._blend(outcome, part, column, zip(choosers, lessons, strict=True))
                 wins |= FLOW in blend.models
             yield part, blend if wins else outcome

@@ -1,5 +1,1 @@
 """A model that runs: an encoder, a map on its state, and a read-out."""
-
-from fnnfast.flows.estimator import LatentFlow
-
-__all__ = ["LatentFlow"]

@@ -47,9 +47,8 @@ class Lead:
 
     def run(self, rows: Floats) -> Iterator[Floats]:
         """Yield the samples that follow each window, without end."""
-        window, *waves, weights = map(
-            torch.from_numpy, (rows, self.frequencies, self.phases, self.weights)
-        )
+        arrays = rows.copy(), self.frequencies, self.phases, self.weights
+        window, *waves, weights = map(torch.from_numpy, arrays)
         while True:
             samples = _terms(window, *waves) @ weights
             yield samples.numpy()

@@ -1,5 +1,6 @@
 """The dates that follow a recording's."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def _step(dates: Any) -> Any:
     """Months and business days are uneven, so the calendar's rule goes before the usual step."""
     import pandas as pd
 
-    with pd.option_context("future.infer_freq_returns_offset", True):
+    with warnings.catch_warnings(action="ignore"):  # Its type will change, and either serves.
         if rule := dates.freq or (len(dates) > 2 and dates.inferred_freq):
             return rule
     steps = dates[1:] - dates[:-1]

@@ -8,6 +8,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 
+import fnnfast
 from fnnfast import LatentFlow, datasets
 from fnnfast.dynamics import challenger, forecast, local
 from fnnfast.dynamics.candidates import Autoregression, Regression, analogues, smap_weights
@@ -211,7 +212,7 @@ def test_a_long_forecast_fades_without_a_jump():
 
 
 def test_a_flow_joins_where_it_wins(monkeypatch):
-    monkeypatch.setattr(challenger, "LatentFlow", partial(LatentFlow, n_steps=200))
+    monkeypatch.setattr(fnnfast, "LatentFlow", partial(LatentFlow, n_steps=200))
     x = datasets.lorenz(5100, dt=0.025, beta=8 / 3).observed
     x = x + 0.05 * x.std() * noise(5100)
     result, without = (forecast(x[:5000], 100, flow=flow) for flow in (None, False))
@@ -219,6 +220,13 @@ def test_a_flow_joins_where_it_wins(monkeypatch):
     assert "flow" not in without.models
     assert result.skill[-1] > without.skill[-1] + 0.2
     assert_allclose(result.values[:30], x[5000:5030], atol=0.3 * x.std())
+
+
+def test_a_horizon_may_reach_past_what_a_flow_was_tested_on(monkeypatch):
+    monkeypatch.setattr(fnnfast, "LatentFlow", partial(LatentFlow, n_steps=100))
+    result = forecast(HENON, 250, flow=True)
+    assert "flow" in result.models[:10]
+    assert np.isfinite([result.values, result.lower, result.upper, result.skill]).all()
 
 
 def test_noise_is_not_worth_a_flow_and_a_short_series_cannot_have_one():

@@ -78,6 +78,13 @@ def test_a_fit_matches_the_cpus_and_loads_there(kind, tmp_path):
         assert_allclose(fnnfast.load(tmp_path / "model", device=device).transform(X), z, atol=1e-3)
 
 
+def test_a_flow_is_drafted_on_the_device_as_on_the_cpu(rules):
+    local = fnnfast.LatentFlow(n_steps=3, device="cpu").fit_transform(X)
+    assert not rules.waits
+    assert_allclose(fnnfast.LatentFlow(n_steps=3, device=DEVICE).fit_transform(X), local, atol=0.01)
+    assert rules.waits
+
+
 @pytest.mark.parametrize("name", EVERY)
 def test_every_analysis_ignores_the_default_device(name):
     with DEVICE:
