@@ -26,6 +26,7 @@ from fnnfast.flows.selection import Choice, choose
 from fnnfast.flows.smoothing import noise_in
 from fnnfast.flows.spectrum import listed
 from fnnfast.flows.steps import Coding, step_length
+from fnnfast.series.checks import check_one_dt
 from fnnfast.series.glitches import cleaned
 from fnnfast.series.recording import Recording
 from fnnfast.series.sampling import MOST, SOME
@@ -41,11 +42,6 @@ STEPS_PER_UPDATE = 6
 JUDGED_STEPS, JUDGED_CYCLES = 6000, 150
 MARGIN = 0.25  # of the data's range, by which a run may pass it
 MAX_VALUES = 10**8
-
-
-def samples_needed(x: Recording) -> int:
-    """Return how many whole samples a flow needs of such a series."""
-    return max(LEAST_SAMPLES, math.ceil(LEAST_CYCLES * x.cycle))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -147,7 +143,8 @@ class LatentFlow(RawChannels):
         given = Recording.of(x)
         noise, is_lost = noise_in(self.model_, self.coding_, self.state_, self.windows(given))
         if is_lost:
-            warnings.warn("the model cannot follow x, so x is left as it is", stacklevel=2)
+            part = "at least one channel" if given.channels > 1 else "it"
+            warnings.warn(f"the model cannot follow x, so {part} is left as it is", stacklevel=2)
         noise = self.unstandardize(noise) - self.unstandardize(np.zeros(noise.shape[1]))
         matched = self.matched(given)
         if matched is not given:
@@ -165,6 +162,12 @@ class LatentFlow(RawChannels):
             f"{self.unit_} and a Kaplan-Yorke dimension of {self.kaplan_yorke_:.2f}."
         )
 
+    def matched(self, x: Any, name: str = "x") -> Recording:
+        recording = super().matched(x, name)
+        fitted = recording.changed(dt=self.dt_, unit=self.unit_)
+        check_one_dt(fitted, recording, f"the training series and {name}")
+        return recording
+
     def start_fit(self, x: Any) -> tuple[Self, Windows]:
         x = Recording.of(x)
         draft, windows = super().start_fit(x)
@@ -172,14 +175,15 @@ class LatentFlow(RawChannels):
         return draft, windows
 
     def learn_scaling(self, recording: Recording) -> Recording:
+        self.dt_, self.unit_ = recording.dt, recording.unit
         standard = super().learn_scaling(recording)
-        if (count := int(standard.complete.sum())) < (needed := samples_needed(recording)):
+        needed = max(LEAST_SAMPLES, math.ceil(LEAST_CYCLES * recording.cycle))
+        if (count := int(standard.complete.sum())) < needed:
             raise TooShort(
                 f"{recording.label} is too short for a flow: it has {count} whole samples, and "
                 f"needs at least {needed}"
             )
-        self.cycle_, self.dt_, self.unit_ = recording.cycle, recording.dt, recording.unit
-        self.extremes_ = cleaned(recording).extremes
+        self.cycle_, self.extremes_ = recording.cycle, cleaned(recording).extremes
         return standard
 
     def choose_taps(self, recording: Recording) -> Taps:

@@ -1,7 +1,7 @@
 """A regression on delays, which leads the first cycles of a forecast where the data are exact.
 
-With no noise, least squares on random waves of the delays (Rahimi and Recht, 2007) can be a
-thousand times as precise as the flow. It may leave the attractor, and there the flow takes over.
+With no noise, least squares on random waves of the delays (Rahimi and Recht, 2007) can be far
+more precise than the flow. It may leave the attractor, and there the flow takes over.
 """
 
 from collections.abc import Iterator
@@ -71,10 +71,22 @@ def led(lead: Lead, model: Model, coding: Coding, past: Windows, count: int) -> 
     if not len(positions := coding.grid(windows)):
         return samples[:0]
     misses = np.linalg.norm(model.follow(coding.track(windows, positions)).errors, axis=1)
+    is_past = positions < len(recent) - coding.length
+    if not _suits(lead, recent, misses[is_past]):
+        return samples[:0]
     strays = positions[(misses > lead.tolerance) & (positions >= len(recent))]
-    return (
-        samples[: max(0, strays[0] - len(recent) - past.taps.span // 2)] if len(strays) else samples
-    )
+    if len(strays):
+        return samples[: max(0, strays[0] - len(recent) - past.taps.span // 2)]
+    return samples
+
+
+def _suits(lead: Lead, past: Recording, flow_misses: Floats) -> bool:
+    """The regression magnifies any noise that it was not fitted to, and then trails the flow."""
+    windows = Windows(past, lead.taps).followed(int(lead.stride), past)
+    if not len(windows) or np.isnan(flow_misses).all():
+        return False
+    errors = next(lead.run(windows.rows())) - past.later(windows.ends, int(lead.stride))
+    return bool(np.median(np.sqrt(np.mean(errors**2, axis=1))) < np.nanmedian(flow_misses))
 
 
 def extended(trial: Recording, samples: Floats) -> Recording:

@@ -68,7 +68,6 @@ def _valid_steps(model: Model, track: Track, data: Sample, limit: float, first: 
     states = model.follow(track).states
     known = first + np.flatnonzero(~np.isnan(states[first:, 0]))
     starts, ahead = known[spread_rows(len(known), STARTS)], steps_ahead(data.cycle)
-    errors = model.run(states[starts], ahead).values - data.steps.later(
-        starts[:, None], np.arange(ahead)
-    )
+    truth = data.steps.later(starts[:, None], np.arange(ahead))
+    errors = model.run(states[starts], ahead).values - truth
     return valid_time(np.square(errors).sum(axis=-1).T, limit)

@@ -12,6 +12,7 @@ from scipy.signal import savgol_filter
 import fnnfast
 from fnnfast import LatentFlow, Recording, datasets
 from fnnfast.flows import faithfulness, refinement
+from fnnfast.flows.lead import Lead
 
 STATES = datasets.lorenz(12_000, dt=0.02, beta=8 / 3).states
 CLEAN = STATES[:, 0]
@@ -63,10 +64,21 @@ def test_exact_data_are_led_by_the_regression(henon):
     assert led < 0.1 * unled
 
 
-def test_the_flow_takes_over_from_a_regression_that_strays(henon):
-    broken = copy.copy(henon)
-    broken.lead_ = replace(henon.lead_, weights=2 * henon.lead_.weights)
-    assert_allclose(broken.predict(HENON[:2000], 5), HENON[2000:2005], atol=0.05)
+def test_a_noisy_past_is_not_led(henon):
+    alone, past = copy.copy(henon), HENON[:2000] + 0.01 * NOISE[:2000]
+    alone.lead_ = None
+    assert_array_equal(henon.predict(past, 3), alone.predict(past, 3))
+
+
+def test_a_series_with_another_dt_is_refused(flow):
+    with pytest.raises(ValueError, match=r"must have one dt, not 0\.02 and 0\.01"):
+        flow.predict(Recording(NOISY, dt=0.01), 3)
+
+
+def test_the_flow_takes_over_from_a_regression_that_strays(henon, monkeypatch):
+    follow = Lead.follow
+    monkeypatch.setattr(Lead, "follow", lambda *a: follow(*a) + 5 * (np.arange(9)[:, None] > 5))
+    assert_allclose(henon.predict(HENON[:2000], 9), HENON[2000:2009], atol=0.05)
 
 
 def test_it_keeps_running(flow):
