@@ -83,8 +83,8 @@ def _score_flow(name: str, level: float) -> Row:
     if model.spectrum_ is not None:
         row["largest"] = abs(model.spectrum_[0] / system.exponent - 1)
     x, clean = x[KNOWN:], clean[KNOWN:]
-    row["left"] = float(np.sqrt(np.mean((model.denoise(x) - clean) ** 2)))
-    return row | {"raw": np.std(x - clean), "filter": level and peers.savitzky_golay(x, clean)}
+    row["left"] = peers.rms(model.denoise(x) - clean)
+    return row | {"raw": peers.rms(x - clean), "filter": level and peers.savitzky_golay(x, clean)}
 
 
 def _flows(options: argparse.Namespace) -> Iterator[Row]:

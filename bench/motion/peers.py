@@ -87,4 +87,8 @@ def _run(reservoir: object, states: Floats, readout: Floats, bias: float) -> Ite
 def savitzky_golay(noisy: Floats, clean: Floats) -> float:
     """The least root mean square error of any such filter, chosen with the answer in hand."""
     settings = ((w, order) for w in range(3, 102, 2) for order in (0, 2, 4, 6) if order < w)
-    return min(float(np.std(savgol_filter(noisy, *each) - clean)) for each in settings)
+    return min(rms(savgol_filter(noisy, *each) - clean) for each in settings)
+
+
+def rms(errors: Floats) -> float:
+    return float(np.sqrt(np.mean(errors**2)))

@@ -73,7 +73,7 @@ class LatentFlow(RawChannels):
     spectrum_ : ndarray or None
         The Lyapunov exponents per unit of ``dt_``, largest first: as many as the dimension
         needs, since a recording says nothing of the others. They are those of the smallest
-        faithful model.
+        model that does about as well.
     kaplan_yorke_ : float or None
         The dimension that they imply.
     held_out_from_ : int

@@ -96,6 +96,7 @@ TESTS = (
 class Verdict(NamedTuple):
     fault: str  # empty for a faithful model
     starts: Floats  # states of the runs that stayed in range
+    misfit: float = np.inf  # up to 1 for a faithful model
 
 
 def judge(model: Model, track: Track, data: Sample, rng: np.random.Generator) -> Verdict:
@@ -113,11 +114,14 @@ def judge(model: Model, track: Track, data: Sample, rng: np.random.Generator) ->
     values += usual_size(track.values - smoothed(model, track)) * rng.normal(size=values.shape)
     values[:, ~data.steps.complete] = np.nan
     samples = [data, *(data._replace(steps=data.steps.with_samples(run)) for run in values)]
-    for test in TESTS:
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Empty means.
-            curves = np.array([test.curve(sample) for sample in samples])
-        of_data, *of_runs = test.distance(curves - curves[1:].mean(axis=0))
-        allowed = np.clip(CHANCE * max(of_runs), test.tolerance, MOST_CHANCE * test.tolerance)
-        if not of_data <= allowed:
-            return Verdict(test.failure, starts)
-    return Verdict("", starts)
+    misfit, fault = max((_misfit(test, samples), test.failure) for test in TESTS)
+    return Verdict(fault * (misfit > 1), starts, misfit)
+
+
+def _misfit(test: Test, samples: list[Sample]) -> float:
+    """Return how far the first sample lies from the others, over what is allowed."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Empty means.
+        curves = np.array([test.curve(sample) for sample in samples])
+    of_data, *of_runs = test.distance(curves - curves[1:].mean(axis=0))
+    allowed = np.clip(CHANCE * max(of_runs), test.tolerance, MOST_CHANCE * test.tolerance)
+    return float(np.nan_to_num(of_data / allowed, nan=np.inf))

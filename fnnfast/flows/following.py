@@ -1,6 +1,7 @@
 """From a recording to a flow's states, and to the forecasts that start there."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from fnnfast.series.sampling import MOST
 from fnnfast.series.windows import TooShort, Windows
 
 PAST_STEPS = 500  # More of the past would not change the state.
+CHANCE_RISE, LEAST_DRIFT = 4, 3e-4
 SHORT_PAST, PAIRS = 200, 8
 
 
@@ -22,7 +24,11 @@ def last_state(model: Model, coding: Coding, windows: Windows) -> tuple[Floats, 
     if not len(positions):
         raise TooShort.of(windows.recording, windows.taps.span + coding.length)
     track = coding.track(windows, positions)
-    states = adapted(model, track).follow(track).states
+    suited = adapted(model, track)
+    if (rise := suited.noise.sum() / model.noise.sum()) > CHANCE_RISE:
+        # The model is no worse for a noisier past, so its filter should look further back.
+        suited = replace(suited, drift=max(model.drift / rise, LEAST_DRIFT))
+    states = suited.follow(track).states
     last = np.flatnonzero(~np.isnan(states[:, 0]))[-1]
     return states[last], len(windows.recording) - 1 - int(positions[last])
 

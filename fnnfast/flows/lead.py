@@ -18,7 +18,7 @@ from fnnfast.flows.model import Model, Track
 from fnnfast.flows.selection import VALID, Choice, steps_ahead
 from fnnfast.flows.steps import Coding
 from fnnfast.series.recording import Recording
-from fnnfast.series.sampling import SOME, spread_rows
+from fnnfast.series.sampling import FEW, SOME, spread_rows
 from fnnfast.series.windows import Taps, Windows
 
 EXACT = 0.02  # the most noise, over the signal
@@ -27,7 +27,7 @@ SPANS = (5, 10)  # of a window, in the flow's steps
 TAPS_PER_STEP, MOST_VALUES = 3, 256
 RIDGES = (1e-13, 1e-11, 1e-9)
 STARTS = 24
-LEAST_TOLERANCE = 0.05
+LEAST_TOLERANCE, NOISIER = 0.05, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,7 @@ class Lead:
     stride: int
     reach: int = 0  # the most samples that it leads
     tolerance: float = 0  # the flow's error at which it takes over
+    most_error: float = 0  # its own, on a past. It magnifies noise that it was not fitted to.
 
     @property
     def taps(self) -> Taps:
@@ -54,6 +55,12 @@ class Lead:
             yield samples.numpy()
             window = torch.cat([window[:, samples.shape[1] :], samples.clamp(-1e3, 1e3)], dim=1)
 
+    def error_on(self, x: Recording) -> float:
+        """Return the median size of its errors one step ahead; NaN if there are none."""
+        windows = Windows(x, self.taps).followed(int(self.stride), x).spread(FEW)
+        errors = next(self.run(windows.rows())) - x.later(windows.ends, int(self.stride))
+        return float(np.median(np.linalg.norm(errors, axis=1))) if len(errors) else np.nan
+
     def follow(self, past: Floats, count: int) -> Floats:
         """Return ``count`` samples after standardised ones; none, if their end has a gap."""
         stride, span = int(self.stride), len(self.taps) * int(self.stride)
@@ -66,27 +73,17 @@ class Lead:
 def led(lead: Lead, model: Model, coding: Coding, past: Windows, count: int) -> Floats:
     """Return the samples that follow a trial, up to where the flow would not believe them."""
     recent = past.recording[-4 * past.taps.span :]
+    if not lead.error_on(recent) <= lead.most_error:
+        return recent.samples[:0]
     samples = lead.follow(recent.samples, min(count, int(lead.reach)))
     windows = Windows(extended(recent, samples), past.taps)
     if not len(positions := coding.grid(windows)):
         return samples[:0]
     misses = np.linalg.norm(model.follow(coding.track(windows, positions)).errors, axis=1)
-    is_past = positions < len(recent) - coding.length
-    if not _suits(lead, recent, misses[is_past]):
-        return samples[:0]
     strays = positions[(misses > lead.tolerance) & (positions >= len(recent))]
     if len(strays):
         return samples[: max(0, strays[0] - len(recent) - past.taps.span // 2)]
     return samples
-
-
-def _suits(lead: Lead, past: Recording, flow_misses: Floats) -> bool:
-    """The regression magnifies any noise that it was not fitted to, and then trails the flow."""
-    windows = Windows(past, lead.taps).followed(int(lead.stride), past)
-    if not len(windows) or np.isnan(flow_misses).all():
-        return False
-    errors = next(lead.run(windows.rows())) - past.later(windows.ends, int(lead.stride))
-    return bool(np.median(np.sqrt(np.mean(errors**2, axis=1))) < np.nanmedian(flow_misses))
 
 
 def extended(trial: Recording, samples: Floats) -> Recording:
@@ -125,9 +122,12 @@ def find_lead(
             time = stride * valid_time((np.square(a - b).mean(axis=1) for a, b in pairs), VALID)
             if time > longest:
                 best, longest = lead, time
+    if best is None:
+        return None
     misses = np.linalg.norm(choice.model.follow(track).errors, axis=1)
     tolerance = max(2 * np.nanquantile(misses, 0.999), LEAST_TOLERANCE)
-    return best and replace(best, reach=4 * reach, tolerance=tolerance)
+    most_error = NOISIER * best.error_on(recording)
+    return replace(best, reach=4 * reach, tolerance=tolerance, most_error=most_error)
 
 
 def _fits(windows: Windows, stride: int, rng: np.random.Generator) -> Iterator[Lead]:

@@ -18,6 +18,7 @@ from fnnfast.series.sampling import spread_rows
 DRIFTS = (3e-4, 1e-2, 0.3)
 STARTS, CYCLES_AHEAD, MOST_AHEAD = 64, 20, 1000
 VALID = 0.25  # the mean square error, over the variance, up to which a forecast holds
+NEAR_MISS = 1.5  # Chance alone parts such a model from a faithful one.
 RIVAL = 0.6  # of the longest valid time
 
 
@@ -35,7 +36,7 @@ def choose(
     shown: IntrinsicDimension,
     rng: np.random.Generator,
 ) -> Choice:
-    """Return the faithful model that forecasts longest, and the smallest such one's spectrum.
+    """Return the faithful model that forecasts longest, and the spectrum of the smallest like it.
 
     Spare units forecast better, but each adds an exponent that the system does not have. A model
     that forecasts much worse than the best has missed something, however its run looks.
@@ -53,8 +54,8 @@ def choose(
     if (best := next(faithful, None)) is None:
         return Choice(rivals[0], times[rivals[0]], verdict(rivals[0]).fault, None)
     for model in sorted(rivals, key=lambda model: model.units):
-        fault, starts = verdict(model)
-        if not fault and (spectrum := spectrum_of(model, starts, data.cycle, shown)):
+        _, starts, misfit = verdict(model)
+        if misfit <= NEAR_MISS and (spectrum := spectrum_of(model, starts, data.cycle, shown)):
             return Choice(best, times[best], "", spectrum)
     return Choice(best, times[best], "it has another dimension than the recording shows", None)
 

@@ -15,7 +15,7 @@ from fnnfast.series.sampling import MOST, SOME
 from fnnfast.series.slopes import white_noise
 from fnnfast.series.windows import Windows
 
-DRIFTS = (3e-4, 3e-3, 3e-2, 0.3)
+DRIFTS = (3e-5, 3e-4, 3e-3, 3e-2, 0.3)
 OVERLAP = 256  # steps on each side of a piece
 NEARBY = 32  # samples
 LEAST_NOISE = 0.005  # of the signal. Less could be the model's own error.

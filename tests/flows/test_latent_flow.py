@@ -65,7 +65,7 @@ def test_exact_data_are_led_by_the_regression(henon):
 
 
 def test_a_noisy_past_is_not_led(henon):
-    alone, past = copy.copy(henon), HENON[:2000] + 0.01 * NOISE[:2000]
+    alone, past = copy.copy(henon), HENON[:2000] + 0.1 * NOISE[:2000]
     alone.lead_ = None
     assert_array_equal(henon.predict(past, 3), alone.predict(past, 3))
 
