@@ -114,8 +114,8 @@ def _flows(options: argparse.Namespace) -> Iterator[Row]:
 
 def _score_lorenz(level: float, seed: int) -> Row:
     x = datasets.lorenz(KNOWN, dt=0.02, beta=8 / 3, seed=seed).observed
-    x = Recording(with_noise(x, level, np.random.default_rng(seed)), dt=0.02)
-    return {"noise": f"{level:.0%}", "seed": seed, "Lorenz (0.91, 0, -14.6)": LatentFlow().fit(x)}
+    model = LatentFlow().fit(Recording(with_noise(x, level, np.random.default_rng(seed)), dt=0.02))
+    return {"noise": f"{level:.0%}", "seed": seed, "Lorenz (0.91, 0, -14.6)": model}
 
 
 def _lorenz(options: argparse.Namespace) -> list[Row]:
@@ -168,7 +168,8 @@ def _cost(options: argparse.Namespace) -> Iterator[Row]:
         "10,000 of 3 channels": states[:KNOWN],
         "1,000,000, noisy": x,
     }.items():
-        model, row = LatentFlow(), {"samples": name}
+        model = LatentFlow()
+        row: Row = {"samples": name}
         row["fit, s"] = timed(model.fit, series)
         row["predict 400, ms"] = 1e3 * timed(model.predict, series, 400)
         row["simulate as many, s"] = timed(model.simulate, len(series))

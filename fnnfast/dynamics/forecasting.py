@@ -173,8 +173,11 @@ def forecast(
     if np.isnan(skill).all(axis=1).any():
         raise ValueError("x is constant over its second half, so no forecast can be scored")
     shape = (-1,) if recording.is_flat else (-1, recording.channels)
+    shown = np.maximum(np.array([values, lower, upper]) * scale + mean, floor).reshape(3, *shape)
     return Forecast(
-        *(np.maximum(part * scale + mean, floor).reshape(shape) for part in (values, lower, upper)),
+        values=shown[0],
+        lower=shown[1],
+        upper=shown[2],
         level=float(level),
         dates=next_dates(x, horizon),
         error=(error * scale).reshape(shape),

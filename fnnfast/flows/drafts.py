@@ -56,7 +56,8 @@ class Drafts(nn.Module):
 
         *layers, both = self._map()
         first, second, move, read = map(Layer.of, (*layers, both[..., :units], both[..., units:]))
-        seen, astray = [], []
+        seen: list[Tensor] = []
+        astray: list[Tensor] = []
         for step in range(1, len(values) + 1):
             seen.append(features(state, first, second))
             state = state + move(seen[-1])

@@ -132,6 +132,6 @@ def _successive(pairs: Floats, name: str, fault: str, ax: Axes | None) -> Axes:
 def _dots(points: Floats, ax: Axes | None) -> Axes:
     ax = plain_axes(ax, size=(4, 4))
     size = np.clip(60 / np.sqrt(len(points)), 1, 5)
-    style = {"markersize": size, "markeredgewidth": 0, "rasterized": len(points) > 20_000}
+    style: Any = {"markersize": size, "markeredgewidth": 0, "rasterized": len(points) > 20_000}
     ax.plot(*points.T, "o", color=BLUE, **style)
     return ax
