@@ -16,6 +16,7 @@ from fnnfast._devices import choose_device
 from fnnfast.embeddings.network import NetworkEmbedding, fit_together
 from fnnfast.losses import Penalty
 from fnnfast.series import Recording
+from fnnfast.training import hides_progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -127,7 +128,7 @@ def sweep(
     else:
         jobs = (delayed(_fit_quietly)(model, x, validation) for model in models)
         fitted = Parallel(n_jobs, return_as="generator")(jobs)
-        hidden = None if embedding.verbose is None else not embedding.verbose
+        hidden = hides_progress(embedding.verbose)
         models = list(tqdm(fitted, "sweep", len(models), unit="model", disable=hidden))
 
     table = pd.DataFrame(grid, columns=["strength", "seed"])

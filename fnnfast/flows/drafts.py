@@ -120,8 +120,7 @@ def draft(
     ):
         with torch.device("cpu"):
             drafts = Drafts(sizes, coding.filters.shape[1], values.shape[2], ahead).float()
-        inputs = np.array([coding.inputs(windows, moved[step]) for step in (0, *drafts.checks)])
-        inputs[0] = coding.inputs(windows, origins)
+        inputs = np.array([coding.inputs(windows, at) for at in (origins, *moved[drafts.checks])])
         tables = [torch.tensor(a, dtype=torch.float32, device=device) for a in (inputs, values)]
         picks = torch.randint(len(origins), (options.n_steps, BATCH), device=device)
         batches = (tuple(table.index_select(1, rows) for table in tables) for rows in picks)

@@ -213,7 +213,7 @@ class LatentFlow(RawChannels):
         )
         unseen = Track(*(part[sample.unseen :][:SOME] for part in track))
         updates = 0 if run.interrupted else steps // STEPS_PER_UPDATE
-        hidden = None if self.verbose is None else not self.verbose
+        hidden = training.hides_progress(self.verbose)
         with tqdm(total=updates, desc="refining", unit="step", disable=hidden) as progress:
             seen = grid[grid + 2 * coding.length <= cut]
             models, stopped = refine(models, coding, windows, seen, unseen, updates, rng, progress)

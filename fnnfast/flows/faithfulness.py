@@ -48,7 +48,6 @@ def distribution(sample: Sample) -> Floats:
 def power(sample: Sample) -> Floats:
     """Return the root of each frequency's share of the power, resolved over four cycles."""
     unseen = sample.steps[sample.unseen :]
-    unseen = unseen.scaled(np.nanmean(unseen.samples, axis=0), np.ones(1))
     lags = int(min(4 * sample.cycle, unseen.lengths.max() / 2)) + 2
     covariances = sum(
         autocorrelation(unseen.pick([i]).standardized())[0][:lags] * np.nanvar(unseen.samples[:, i])

@@ -7,7 +7,7 @@ from fnnfast.training.fitting import fit
 from fnnfast.training.loop import Run, TrainingOptions, train
 from fnnfast.training.monitor import DivergenceError, History
 from fnnfast.training.objective import Objective
-from fnnfast.training.runtime import private_randomness
+from fnnfast.training.runtime import hides_progress, private_randomness
 
 __all__ = [
     "Data",
@@ -22,6 +22,7 @@ __all__ = [
     "TrainingOptions",
     "WindowSource",
     "fit",
+    "hides_progress",
     "private_randomness",
     "stream_batches",
     "train",

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from fnnfast.training.batches import Batch
 from fnnfast.training.graph import GraphedStep
 from fnnfast.training.monitor import History, Monitor
-from fnnfast.training.runtime import flushed_denormals
+from fnnfast.training.runtime import flushed_denormals, hides_progress
 from fnnfast.training.schedule import learning_rate_at
 from fnnfast.training.step import TrainingStep
 
@@ -70,7 +70,7 @@ def train(
     step = TrainingStep(objective.train(), n_models, options.mixed_precision, options.muon)
     device = step.weights[0].device
     monitor = Monitor(objective, n_models, options.patience)
-    hidden = None if options.verbose is None else not options.verbose
+    hidden = hides_progress(options.verbose)
     interrupted = False
     with (
         tqdm(total=options.n_steps, desc="training", unit="step", disable=hidden) as progress,

@@ -7,6 +7,11 @@ from contextlib import contextmanager
 import torch
 
 
+def hides_progress(verbose: bool | None) -> bool | None:
+    """Return tqdm's ``disable``, for which None means only outside a terminal."""
+    return None if verbose is None else not verbose
+
+
 @contextmanager
 def private_randomness(seed: int, device: torch.device) -> Iterator[None]:
     """Seed torch's global generators, which layers such as dropout use, and restore them after."""
